@@ -1,0 +1,13 @@
+# Shared LLVM: the HIP runtime brings an older LLVM into the same process, and only versioned symbols keep them apart.
+add_library(wavetank_llvm INTERFACE)
+target_include_directories(wavetank_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(wavetank_llvm INTERFACE LLVM)
+
+# Makes the library wavetank_<name> from every source under the current folder.
+function(wavetank_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "PUBLIC;PRIVATE")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(wavetank_${name} STATIC ${sources})
+  target_include_directories(wavetank_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(wavetank_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+endfunction()

@@ -1,0 +1,3 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(wavetank ${sources})
+target_link_libraries(wavetank PRIVATE wavetank_base CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -1,0 +1,64 @@
+#include "cli/command.h"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <map>
+
+#include "base/error.h"
+#include "base/exit_status.h"
+#include "base/version.h"
+
+namespace wavetank {
+
+void Command::flag(const std::string& names, bool& value, const std::string& help) {
+  app_.add_flag(names, value, help);
+}
+
+template <typename T>
+void Command::option(const std::string& names, const std::string& value_name, T& value, const std::string& help,
+                     Need need) {
+  CLI::Option* added = app_.add_option(names, value, help)->type_name(value_name)->required(need == Need::kRequired);
+  if (added->nonpositional()) added->allow_extra_args(false);
+}
+
+template void Command::option(const std::string&, const std::string&, std::string&, const std::string&, Need);
+template void Command::option(const std::string&, const std::string&, std::vector<std::string>&, const std::string&,
+                              Need);
+template void Command::option(const std::string&, const std::string&, std::optional<u32>&, const std::string&, Need);
+template void Command::option(const std::string&, const std::string&, std::optional<f64>&, const std::string&, Need);
+
+void Command::choice(const std::string& names, std::string& value, const std::vector<std::string>& choices,
+                     const std::string& help) {
+  app_.add_option(names, value, help)->type_name("")->transform(CLI::IsMember(choices, CLI::ignore_case));
+}
+
+void Command::end_options_at_first_positional() { app_.positionals_at_end(); }
+
+int run_command_line(int argc, char** argv, const std::vector<CommandEntry>& commands) {
+  CLI::App app("Runs, checks and inspects AMD GPU binaries on a machine with no AMD GPU.", "wavetank");
+  const Version& version = this_version();
+  app.set_version_flag("--version",
+                       fmt::format("wavetank {} (commit {}, {})", version.version, version.commit, version.compiler));
+  app.require_subcommand(0, 1);
+
+  std::map<const CLI::App*, Command::Action> actions;
+  for (const CommandEntry& entry : commands) {
+    CLI::App* subcommand = app.add_subcommand(entry.name, entry.summary);
+    Command command(*subcommand);
+    actions[subcommand] = entry.declare(command);
+  }
+
+  try {
+    app.parse(argc, argv);
+    if (!app.get_subcommands().empty()) return actions.at(app.get_subcommands().front())();
+    fmt::print(stderr, "{}", app.help());
+  } catch (const CLI::ParseError& error) {
+    if (app.exit(error) == 0) return kExitSuccess;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "wavetank: {}\n", error.what());
+  }
+  return kExitBadInput;
+}
+
+}  // namespace wavetank

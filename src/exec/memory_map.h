@@ -1,0 +1,62 @@
+// What kernels may touch. Device pointers are host pointers, so this map is all that keeps a wild access away from
+// the host's own memory.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <shared_mutex>
+#include <string>
+#include <vector>
+
+#include "base/types.h"
+
+namespace wavetank {
+
+constexpr u64 kPageBytes = 4096;
+
+// Locked host memory gets a second address with this bit set, which no host address has.
+constexpr u64 kAliasBit = u64{1} << 47;
+inline u8* host_pointer(u64 address) { return reinterpret_cast<u8*>(address & ~kAliasBit); }
+
+// The high halves of flat addresses that mean LDS and scratch.
+constexpr u32 kSharedAperture = 0x1'0000;
+constexpr u32 kPrivateAperture = 0x2'0000;
+
+enum class Access : u8 { kRead, kWrite, kExecute };
+
+struct Region {
+  u64 begin = 0;
+  u64 size = 0;      // As asked for. Kernels may touch all of each page that it reaches into, as on hardware.
+  std::string what;  // For reports: "device allocation", "locked host memory".
+  bool writable = true;
+  bool executable = false;
+};
+
+// A run of whole pages.
+struct Extent {
+  u64 begin = 0, end = 0;
+};
+
+// All members are safe to call from any thread.
+class MemoryMap {
+ public:
+  // Regions may overlap, and may repeat: two locks of host memory can share a page.
+  void add(Region region);
+
+  // Removes one region that was added with this address and size. On return no kernel can still reach it, so its
+  // memory may be released. Must not be called while running a wave; a Launch's `on_done` may call it.
+  void remove(u64 begin, u64 size);
+
+  // Pages around `address` that all allow `access`.
+  std::optional<Extent> find(u64 address, Access access) const;
+
+  // The region that holds `address`, or else the one closest to it.
+  std::optional<Region> nearest(u64 address) const;
+};
+
+// Pages around `address` that the process itself has mapped for `access`.
+std::optional<Extent> find_in_process(u64 address, Access access);
+
+}  // namespace wavetank

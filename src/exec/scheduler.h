@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "exec/fault.h"
+#include "exec/launch.h"
+
+namespace wavetank {
+
+struct SchedulerOptions {
+  unsigned threads = 1;
+  // Called once, on a worker thread, for the first fault. No launch advances or completes after it.
+  std::function<void(const Fault&)> on_fault;
+  // Called on a worker thread when a wave asks for the host's attention (s_sendmsg MSG_INTERRUPT).
+  std::function<void()> on_interrupt;
+};
+
+// Spreads the workgroups of any number of launches over worker threads. Launches advance independently: one that
+// spins for ever does not hold up another. Idle workers sleep. All members are safe to call from any thread.
+class Scheduler {
+ public:
+  // Throws an Error if WAVETANK_HOST_ISA names vector instructions that this host lacks.
+  Scheduler(MemoryMap& memory, SchedulerOptions options);
+  // Abandons what is still running.
+  ~Scheduler();
+
+  // Returns at once. Throws an Error that gives the reason if the device or the kernel cannot hold the launch.
+  void submit(Launch launch);
+
+  // Stops all workers for good, and says where each wave in flight stands.
+  std::vector<WavePosition> halt();
+
+ private:
+  class Pool;
+  std::unique_ptr<Pool> pool_;
+};
+
+}  // namespace wavetank

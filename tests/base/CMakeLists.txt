@@ -1,0 +1,1 @@
+wavetank_tests(base wavetank_base)
