@@ -1,7 +1,7 @@
 # Each folder depends only on the folders above it.
 add_subdirectory(base)
 
-# add_subdirectory(device)
+add_subdirectory(device)
 
 # add_subdirectory(binary)
 

@@ -1,0 +1,1 @@
+wavetank_layer(device PUBLIC wavetank_base PRIVATE nlohmann_json::nlohmann_json)
