@@ -3,7 +3,7 @@ add_subdirectory(base)
 
 add_subdirectory(device)
 
-# add_subdirectory(binary)
+add_subdirectory(binary)
 
 # add_subdirectory(isa)
 

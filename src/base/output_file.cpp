@@ -1,0 +1,45 @@
+#include "base/output_file.h"
+
+#include <cstdio>
+#include <random>
+
+#include "base/error.h"
+
+namespace wavetank {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::error_code write_in_place(const fs::path& path, const char* mode, std::string_view contents) {
+  std::FILE* file = std::fopen(path.c_str(), mode);
+  if (file == nullptr) return {errno, std::generic_category()};
+  const bool written = std::fwrite(contents.data(), 1, contents.size(), file) == contents.size();
+  if (std::fclose(file) != 0 || !written) return {errno, std::generic_category()};
+  return {};
+}
+
+void check(const fs::path& path, std::error_code error) {
+  if (error) throw Error("cannot write {}: {}", path.string(), error.message());
+}
+
+}  // namespace
+
+void write_file(const fs::path& path, std::string_view contents) {
+  std::error_code absent;
+  const fs::file_status status = fs::status(path, absent);
+  if (absent) return replace_file(path, contents);
+  if (fs::is_regular_file(status)) return replace_file(fs::canonical(path), contents);
+  check(path, write_in_place(path, "w", contents));
+}
+
+void replace_file(const fs::path& path, std::string_view contents) {
+  const fs::path temporary = path.parent_path() / fmt::format(".wavetank-{:08x}", std::random_device()());
+  std::error_code error = write_in_place(temporary, "wx", contents), ignored;
+  const fs::file_status old = fs::symlink_status(path, ignored);
+  if (!error && fs::is_regular_file(old)) fs::permissions(temporary, old.permissions() & fs::perms::all, error);
+  if (!error) fs::rename(temporary, path, error);
+  if (error) fs::remove(temporary, ignored);
+  check(path, error);
+}
+
+}  // namespace wavetank
