@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/exit_status.h"
 #include "base/version.h"
+#include "cli/terminal.h"
 
 namespace wavetank {
 
@@ -51,12 +52,16 @@ int run_command_line(int argc, char** argv, const std::vector<CommandEntry>& com
 
   try {
     app.parse(argc, argv);
-    if (!app.get_subcommands().empty()) return actions.at(app.get_subcommands().front())();
+    if (!app.get_subcommands().empty()) {
+      const int status = actions.at(app.get_subcommands().front())();
+      finish_output();
+      return status;
+    }
     fmt::print(stderr, "{}", app.help());
   } catch (const CLI::ParseError& error) {
     if (app.exit(error) == 0) return kExitSuccess;
   } catch (const std::exception& error) {
-    fmt::print(stderr, "wavetank: {}\n", error.what());
+    print_message(error.what());
   }
   return kExitBadInput;
 }

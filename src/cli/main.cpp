@@ -3,10 +3,16 @@
 namespace wavetank {
 
 // Each is defined in the file of its name.
+Command::Action declare_extract(Command&);
+Command::Action declare_images(Command&);
 
 }  // namespace wavetank
 
 int main(int argc, char** argv) {
   using namespace wavetank;
-  return run_command_line(argc, argv, {});
+  const std::vector<CommandEntry> commands = {
+      {"images", "List the GPU code in binaries", declare_images},
+      {"extract", "Write each GPU image to a file of its own", declare_extract},
+  };
+  return run_command_line(argc, argv, commands);
 }

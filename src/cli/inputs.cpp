@@ -1,0 +1,78 @@
+#include "cli/inputs.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "base/printable.h"
+#include "cli/terminal.h"
+
+namespace wavetank {
+
+void Inputs::declare_paths(Command& command) {
+  command.option("PATH", "", paths_, "Programs, libraries, objects, archives, bundles, code objects or folders",
+                 Command::Need::kRequired);
+}
+
+void Inputs::declare_target(Command& command) {
+  command.option("--target", "TARGET", targets_,
+                 "Keep only the images for this target, such as gfx90a or gfx90a:xnack-");
+}
+
+void Inputs::declare_match(Command& command) {
+  command.option("--match", "REGEX", pattern_, "Keep only the kernels whose demangled name holds a match");
+}
+
+size_t Inputs::for_each_image(const std::vector<std::string>& paths, const Visit& visit) {
+  compile_pattern();
+  std::vector<TargetId> filters(targets_.size());
+  std::ranges::transform(targets_, filters.begin(), parse_target_id);
+  const auto is_kept = [&](const Image& image) {
+    if (filters.empty()) return true;
+    const std::optional<TargetId> target = image.target_id();
+    return target && std::ranges::any_of(filters, [&](const TargetId& filter) { return names(filter, *target); });
+  };
+
+  size_t visited = 0;
+  const size_t earlier_errors = errors_.size();
+  std::set<std::string> left_out;
+  ProgressBar bar;
+  read_images(paths, {.image =
+                          [&](const Image& image) {
+                            if (!is_kept(image)) return void(left_out.insert(image.target));
+                            ++visited;
+                            visit(image);
+                          },
+                      .problem = [&](const std::string& message) { print_message(errors_.emplace_back(message)); },
+                      .progress = [&](f64 done) { bar.update(done); }});
+
+  if (visited == 0 && !left_out.empty()) {
+    print_message(fmt::format("no image for {} in {}, only for {}", fmt::join(targets_, " or "), fmt::join(paths, ", "),
+                              fmt::join(left_out, ", ")));
+  } else if (visited == 0 && errors_.size() == earlier_errors) {
+    print_message(fmt::format("no GPU code in {}", fmt::join(paths, ", ")));
+  }
+  return visited;
+}
+
+void Inputs::compile_pattern() {
+  if (pattern_.empty() || regex_) return;
+  auto regex = std::make_unique<regex_t>();
+  if (const int status = regcomp(regex.get(), pattern_.c_str(), REG_EXTENDED | REG_NOSUB); status != 0) {
+    char reason[128];
+    regerror(status, regex.get(), reason, sizeof reason);
+    throw Error("--match '{}' is not a regular expression: {}", printable(pattern_), reason);
+  }
+  regex_.reset(regex.release(), [](regex_t* compiled) {
+    regfree(compiled);
+    delete compiled;
+  });
+}
+
+bool Inputs::matches(const std::string& demangled_name) const {
+  return !regex_ || regexec(regex_.get(), demangled_name.c_str(), 0, nullptr, 0) == 0;
+}
+
+}  // namespace wavetank

@@ -1,0 +1,46 @@
+#include "cli/json_report.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/version.h"
+#include "cli/terminal.h"
+
+namespace wavetank {
+namespace {
+
+constexpr int kSchema = 1;
+
+}  // namespace
+
+void declare_json(Command& command, bool& json) { command.flag("--json", json, "Print one JSON object"); }
+
+std::string json_text(const Json& value, int indent) {
+  return value.dump(indent, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+}
+
+JsonReport::JsonReport(std::string_view list_key) {
+  const Version& version = this_version();
+  const Json tool = {{"version", version.version}, {"commit", version.commit}, {"compiler", version.compiler}};
+  pending_ = fmt::format("{{\"schema\":{},\"tool\":{},\"{}\":[", kSchema, json_text(tool), list_key);
+}
+
+void JsonReport::add(const Json& entry) { add_text(json_text(entry)); }
+
+void JsonReport::add_text(std::string_view entry) {
+  pending_ += has_entries_ ? ",\n" : "\n";
+  has_entries_ = true;
+  print_output(pending_ += entry);
+  pending_.clear();
+}
+
+void JsonReport::finish(const std::vector<std::string>& errors) { finish(errors, Json::object()); }
+
+void JsonReport::finish(const std::vector<std::string>& errors, const Json& members) {
+  pending_ += has_entries_ ? "\n]" : "]";
+  for (const auto& [key, value] : members.items()) pending_ += fmt::format(",{}:{}", json_text(key), json_text(value));
+  print_output(fmt::format("{},\"errors\":{}}}\n", pending_, json_text(errors)));
+}
+
+}  // namespace wavetank
