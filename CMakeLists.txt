@@ -23,6 +23,7 @@ find_package(Threads REQUIRED)
 
 include(cmake/Layers.cmake)
 add_subdirectory(src)
+add_subdirectory(tools/opcode_table)
 
 option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)

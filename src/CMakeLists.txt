@@ -5,7 +5,7 @@ add_subdirectory(device)
 
 add_subdirectory(binary)
 
-# add_subdirectory(isa)
+add_subdirectory(isa)
 
 # add_subdirectory(exec)
 

@@ -56,7 +56,7 @@ struct Operand {
     kVgpr,     // `index` counts from v0.
     kAgpr,     // `index` counts from a0.
     kNull,     // Reads zero and discards writes.
-    kSpecial,  // `index` is a Special.
+    kSpecial,  // `index` is a Special, and `value` its code in the instruction.
     kInteger,  // An inline constant: `value` is from -16 to 64.
     kFloat,    // An inline constant: `index` counts through 0.5, -0.5, 1, -1, 2, -2, 4, -4, 1/2pi.
     kLiteral,  // `value` holds the encoded bits, zero-extended.
@@ -98,12 +98,30 @@ struct MemoryFields {
   Operand scalar_offset;  // soffset, or SMEM's offset register.
   i32 offset = 0;         // Bytes, sign-extended. In DS forms with two addresses: offset0, as encoded.
   u8 offset1 = 0;         // DS forms with two addresses, as encoded.
-  u8 cache_policy = 0;    // As encoded.
+  u8 cache_policy = 0;    // The bits below, as encoded.
   u8 buffer_format = 0;   // MTBUF, as encoded.
   bool coherent = false;  // glc, or a later generation's way to see other compute units' stores.
   bool offen = false, idxen = false;
   bool lds = false, gds = false, tfe = false;
+  bool scale_offset = false;  // gfx1250: the offset register counts elements, not bytes.
 };
+
+// Bits of `cache_policy`. gfx942 calls glc, slc and scc by the names sc0, nt and sc1.
+constexpr u8 kGlcBit = 1, kSlcBit = 2, kDlcBit = 4, kSccBit = 16;
+// From gfx12 it holds three bits of temporal hint, two of scope, and nv.
+constexpr u8 kScopeShift = 3, kNonVolatileBit = 32;
+
+// Modifiers that few opcodes have, as encoded.
+struct RareModifiers {
+  u8 op_sel = 0;  // VOP3's four bits. Some conversions and permutes give them meanings of their own.
+  u8 bitop3 = 0;
+  u8 cbsz = 0, abid = 0, blgp = 0;  // MFMA.
+  u8 byte_sel = 0, scale_sel = 0, index_key = 0;
+  // Of the matrices A and B, or of their scales.
+  std::array<u8, 2> matrix_format{}, matrix_scale{}, matrix_scale_format{}, matrix_reuse{};
+};
+
+struct Form;
 
 struct Instruction {
   const Opcode* opcode = nullptr;
@@ -113,7 +131,8 @@ struct Instruction {
 
   // The result. An atomic has one only if it returns the old value; a comparison has none.
   Operand dst;
-  // The lane mask that a vector instruction writes: a comparison's result, a carry, or v_div_scale's flag.
+  // The lane mask that a vector instruction writes: a comparison's result, a carry, or v_div_scale's flag. From gfx10
+  // v_cmpx has none, since it writes only EXEC.
   Operand mask_dst;
   // Sources in the order of the long form. Memory instructions keep their data here. SOPK has its register in
   // src[0] if it reads it, and in `dst` if it writes it.
@@ -127,6 +146,13 @@ struct Instruction {
   Unused unused = Unused::kPad;
   Dpp dpp;
   MemoryFields memory;
+
+  std::array<Operand, 2> scale;  // Of a scaled matrix product.
+  RareModifiers rare;
+
+  // For the Decoder's own use.
+  const Form* form = nullptr;
+  std::array<u32, 4> words{};
 };
 
 }  // namespace wavetank

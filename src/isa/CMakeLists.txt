@@ -1,0 +1,1 @@
+wavetank_layer(isa PUBLIC wavetank_device)

@@ -1,0 +1,123 @@
+#include "isa/operand_text.h"
+
+#include <fmt/format.h>
+
+#include <bit>
+
+namespace wavetank {
+namespace {
+
+struct InlineFloat {
+  std::string_view text;
+  u16 half_bits;
+  f32 value;
+};
+
+constexpr InlineFloat kInlineFloats[] = {
+    {"0.5", 0x3800, 0.5F}, {"-0.5", 0xb800, -0.5F}, {"1.0", 0x3c00, 1},
+    {"-1.0", 0xbc00, -1},  {"2.0", 0x4000, 2},      {"-2.0", 0xc000, -2},
+    {"4.0", 0x4400, 4},    {"-4.0", 0xc400, -4},    {"0.15915494", 0x3118, 0.15915494F}};
+
+std::string range_text(std::string_view file, unsigned first, unsigned count) {
+  return count == 1 ? fmt::format("{}{}", file, first) : fmt::format("{}[{}:{}]", file, first, first + count - 1);
+}
+
+std::string scalar_text(const Operand& operand) {
+  constexpr std::pair<u16, std::string_view> kPairs[] = {
+      {kVcc, "vcc"}, {kExec, "exec"}, {kFlatScratch, "flat_scratch"}, {kXnackMask, "xnack_mask"}};
+  for (const auto& [first, name] : kPairs)
+    if ((operand.index & ~1) == first)
+      return fmt::format("{}{}", name, operand.dwords == 2 ? "" : operand.index == first ? "_lo" : "_hi");
+  if (operand.index == kM0) return "m0";
+  if (operand.index >= kTtmp0) return range_text("ttmp", operand.index - kTtmp0, operand.dwords);
+  return range_text("s", operand.index, operand.dwords);
+}
+
+std::string special_text(const Operand& operand) {
+  constexpr std::string_view kNames[] = {"scc",          "vccz",         "execz",        "shared_base",
+                                         "shared_limit", "private_base", "private_limit"};
+  if (Special(operand.index) != Special::kOther) return fmt::format("src_{}", kNames[operand.index]);
+  if (operand.value == 254) return "src_lds_direct";
+  if (operand.value == 230) return "src_flat_scratch_base_lo";
+  return operand.value == 231 ? "src_flat_scratch_base_hi" : "src_pops_exiting_wave_id";
+}
+
+std::string float_text(unsigned index, ConstantType type) {
+  if (type == ConstantType::kI16) return fmt::format("{:#x}", kInlineFloats[index].half_bits);
+  if (type == ConstantType::kB64 && index + 1 == std::size(kInlineFloats)) return "0.15915494309189532";
+  return std::string(kInlineFloats[index].text);
+}
+
+// A literal that equals an inline constant is written as that constant.
+std::string literal_text(const Operand& operand, const OperandForm& form) {
+  const bool narrow = form.type == ConstantType::kI16 || form.type == ConstantType::kB16;
+  if (form.source == OperandForm::Source::kField && form.type != ConstantType::kB64) {
+    const i64 value = sign_extend(operand.value, narrow ? 16 : 32);
+    if (value >= -16 && value <= 64) return fmt::format("{}", value);
+    for (const InlineFloat& constant : kInlineFloats)
+      if (form.type == ConstantType::kB32 && u32(value) == std::bit_cast<u32>(constant.value))
+        return std::string(constant.text);
+  }
+  return fmt::format("{:#x}", u64(operand.value) & low_bits(narrow ? 16 : 64));
+}
+
+std::string waitcnt_text(u32 bits, Gfx gfx) {
+  struct Counter {
+    std::string_view name;
+    u64 value, most;
+  };
+  const unsigned lgkm_width = gfx >= Gfx::k10 ? 6 : 4;
+  const u64 vm_high = gfx == Gfx::k8 ? 0 : bit_field(bits, 14, 2);
+  const bool gfx11 = gfx >= Gfx::k11;
+  const Counter counters[] = {
+      {"vmcnt", gfx11 ? bit_field(bits, 10, 6) : bit_field(bits, 0, 4) | vm_high << 4, gfx == Gfx::k8 ? 15U : 63U},
+      {"expcnt", bit_field(bits, gfx11 ? 0 : 4, 3), 7},
+      {"lgkmcnt", bit_field(bits, gfx11 ? 4 : 8, lgkm_width), low_bits(lgkm_width)}};
+
+  std::string waited, all;
+  for (const Counter& counter : counters) {
+    const std::string text = fmt::format(" {}({})", counter.name, counter.value);
+    all += text;
+    if (counter.value != counter.most) waited += text;
+  }
+  return (waited.empty() ? all : waited).substr(1);
+}
+
+}  // namespace
+
+std::string operand_text(const Operand& operand, const OperandForm& form) {
+  switch (operand.kind) {
+    case Operand::Kind::kNone:
+      return "off";
+    case Operand::Kind::kScalar:
+      return scalar_text(operand);
+    case Operand::Kind::kVgpr:
+      if (form.half) return fmt::format("v{}.{}", operand.index, operand.select == Select::kWord1 ? 'h' : 'l');
+      return range_text("v", operand.index, operand.dwords);
+    case Operand::Kind::kAgpr:
+      return range_text("a", operand.index, operand.dwords);
+    case Operand::Kind::kNull:
+      return "null";
+    case Operand::Kind::kSpecial:
+      return special_text(operand);
+    case Operand::Kind::kInteger:
+      return fmt::format("{}", operand.value);
+    case Operand::Kind::kFloat:
+      return float_text(operand.index, form.type);
+    case Operand::Kind::kLiteral:
+      return literal_text(operand, form);
+  }
+  return {};
+}
+
+std::string immediate_text(const Instruction& instruction, Gfx gfx) {
+  const std::string_view operation = instruction.opcode->operation;
+  const u16 bits = instruction.immediate;
+  if (operation == "s_waitcnt") return waitcnt_text(bits, gfx);
+  if (operation == "s_endpgm" && bits == 0) return {};
+  const bool branch = operation.find("branch") != std::string_view::npos || operation == "s_call_b64";
+  return branch || (instruction.format == Format::kSopp && bits <= 64) ? fmt::format("{}", bits)
+                                                                       : fmt::format("{:#x}", bits);
+}
+
+}  // namespace wavetank

@@ -1,0 +1,4 @@
+wavetank_tests(isa wavetank_isa wavetank_binary)
+add_dependencies(isa_tests generate_opcode_table)
+target_compile_definitions(isa_tests PRIVATE TABLE_GENERATOR="$<TARGET_FILE:generate_opcode_table>"
+                                             OPCODE_TABLE="${PROJECT_SOURCE_DIR}/src/isa/opcodes.inc")

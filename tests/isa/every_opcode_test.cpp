@@ -1,0 +1,133 @@
+// Walks through the instructions around every opcode: change one field, or one bit, and go on from there if LLVM still
+// prints the same opcode. WAVETANK_WALK_STEPS makes the walks longer.
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <random>
+
+#include "isa/llvm_comparison.h"
+#include "isa/opcode_table.h"
+#include "support/process.h"
+
+namespace wavetank::test {
+namespace {
+
+using testing::IsEmpty;
+
+class Walker {
+ public:
+  Walker(LlvmComparison& comparison, const Layout& layout, Gfx gfx)
+      : comparison_(comparison), layout_(layout), gfx_(gfx) {
+    for (Field field = Field::kExtraDwords; field < Field::kNone; ++field)
+      if (layout[field]) fields_.push_back(field);
+  }
+
+  void walk(u32 number, const OpcodeTable::Entry& entry, unsigned steps) {
+    random_.seed(number + 1);
+    Bits bits = 0;
+    bool valid = false;
+    for (int attempt = 0; attempt < 400 && !valid; ++attempt)
+      valid = is_valid(bits = guess(number, *entry.form, attempt), entry);
+    for (unsigned step = 0; step < steps && valid; ++step)
+      if (const Bits next = changed(bits); is_valid(next, entry)) bits = next;
+  }
+
+ private:
+  u32 below(size_t limit) { return random_() % limit; }
+
+  u32 some_value(Field field) {
+    if (field >= kFirstCommonModifier || field == Field::kImmediate || below(3) == 0) return random_() >> below(24);
+    const u32 aligned = 4 * below(24);
+    const u32 values[] = {aligned,      kFirstVgprCode + aligned,    kFirstVgprCode + 128 + aligned,
+                          kLiteralCode, kFirstFloatCode + below(15), 100 + below(28)};
+    return values[below(std::size(values))];
+  }
+
+  // Plain registers for operands. Later attempts add the bits that some opcodes insist on.
+  Bits guess(u32 number, const Form& form, int attempt) {
+    Bits bits = layout_.blank(number);
+    if (layout_.format == Format::kVopd) bits |= Bits{below(16)} << (layout_.second_half ? 22 : 17);
+    for (const OperandForm& operand : form.operands)
+      bits = operand.bits.with(bits, operand.vgpr || operand.agpr ? kFirstVgprCode + 8 * below(12) : 8);
+    if (layout_.extension == Extension::kDpp16) bits = layout_[Field::kDppControl].with(bits, below(2) * 0x151);
+    bits = layout_[Field::kBufferFormat].with(bits, 1);
+    if (attempt == 0) return bits;
+
+    const std::pair<Field, u32> wishes[] = {
+        {Field::kOpSelHi0, 1},     {Field::kOpSelHi1, 1}, {Field::kOpSelHi2, 1},
+        {Field::kGds, 1},          {Field::kLds, 1},      {Field::kGlc, 1},
+        {Field::kTemporalHint, 1}, {Field::kDst, kExec},  {Field::kBase, no_base_code(gfx_)}};
+    for (const auto& [field, value] : wishes)
+      if (below(2) == 0) bits = layout_[field].with(bits, value);
+    if (layout_[Field::kScale0]) bits |= Bits{below(2)} << 58 | Bits{below(4)} << 123 | Bits{below(2)} << 78;
+    if (layout_.format == Format::kImage) {
+      const Bits image_bits[] = {gfx_ >= Gfx::k12 ? 0x400000U : 0x100U, gfx_ >= Gfx::k12 ? 0x3c00010U : 0x8f00U,
+                                 gfx_ >= Gfx::k12   ? 1 | Bits{0x7c} << 56
+                                 : gfx_ >= Gfx::k11 ? 0x80
+                                                    : 0x1000};
+      for (const Bits wish : image_bits) bits |= below(2) * wish;
+    }
+    return bits;
+  }
+
+  Bits changed(Bits bits) {
+    if (fields_.empty() || below(4) == 0) return bits ^ Bits{1} << below(8 * layout_.size);
+    const Field field = fields_[below(fields_.size())];
+    return layout_[field].with(bits, layout_[field].width == 1 ? ~layout_[field].read(bits) : some_value(field));
+  }
+
+  bool is_valid(Bits bits, const OpcodeTable::Entry& entry) {
+    u8 code[24] = {};
+    std::memcpy(code, &bits, sizeof bits);
+    const u64 literal = 0x1234'5678'9abc'def1 >> 16 * below(4);
+    std::memcpy(code + layout_.size, &literal, sizeof literal);
+    const std::optional<LlvmDisassembler::Line> line = comparison_.add(code);
+    return line && layout_.matches(bits) && line->text.find(entry.opcode->mnemonic) != std::string::npos &&
+           line->text.find("/*") == std::string::npos;
+  }
+
+  LlvmComparison& comparison_;
+  const Layout& layout_;
+  Gfx gfx_;
+  std::vector<Field> fields_;
+  std::minstd_rand random_;
+};
+
+class EveryOpcode : public testing::TestWithParam<InstructionSet> {};
+
+TEST_P(EveryOpcode, AgreesWithLlvm) {
+  const char* wanted_steps = std::getenv("WAVETANK_WALK_STEPS");
+  const unsigned steps = wanted_steps != nullptr ? std::stoul(wanted_steps) : 8;
+  const Processor& processor = *find_processor(GetParam().name);
+  for (const unsigned wave_size : {32, 64}) {
+    if (!processor.has_wave_size(wave_size)) continue;
+    LlvmComparison comparison(processor, wave_size);
+    const OpcodeTable& table = opcode_table(*instruction_set_of(processor), wave_size);
+    const bool usual = wave_size == processor.default_wave_size();
+    for (const auto& [layout, entries] : table.encodings) {
+      Walker walker(comparison, layout, processor.gfx);
+      for (u32 number = 0; number < entries.size(); ++number)
+        if (entries[number].form != nullptr && (usual || layout.format != Format::kVopd))
+          walker.walk(number, entries[number], usual ? steps : steps / 8);
+    }
+
+    for (const std::string& difference : comparison.differences()) ADD_FAILURE() << difference;
+    std::vector<std::string> unconfirmed;
+    for (const Opcode* opcode : table.opcodes)
+      if (!comparison.confirmed().contains(opcode) && !opcode->mnemonic.starts_with("v_dual_"))
+        unconfirmed.emplace_back(opcode->mnemonic);
+    EXPECT_THAT(unconfirmed, IsEmpty()) << "in wave" << wave_size;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Isa, EveryOpcode, testing::ValuesIn(instruction_sets().begin(), instruction_sets().end()),
+                         [](const auto& test) { return std::string(test.param.name); });
+
+TEST(OpcodeTable, IsWhatTheGeneratorMakesOfLlvm) {
+  // Not EXPECT_EQ, which would print both tables.
+  EXPECT_TRUE(run_tool({TABLE_GENERATOR}) == read_file(OPCODE_TABLE)) << "build the target update_opcode_table";
+}
+
+}  // namespace
+}  // namespace wavetank::test

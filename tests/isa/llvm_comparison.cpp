@@ -1,0 +1,81 @@
+#include "isa/llvm_comparison.h"
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+#include "base/error.h"
+#include "support/process.h"
+
+namespace wavetank::test {
+
+std::vector<Bytes> assemble_lines(const Processor& processor, unsigned wave_size,
+                                  const std::vector<std::string>& lines) {
+  // Labels tell which line an encoding belongs to.
+  std::string source;
+  for (size_t i = 0; i < lines.size(); ++i) source += fmt::format("line{}:\n{}\n", i, lines[i]);
+  const TempFolder folder;
+  const Outcome outcome =
+      run({"llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-show-encoding", fmt::format("-mcpu={}", processor.name),
+           fmt::format("-mattr=+wavefrontsize{}{}", wave_size, processor.gfx >= Gfx::k11 ? ",+real-true16" : ""),
+           folder.write("lines.s", source)});
+
+  std::vector<Bytes> encodings;
+  std::istringstream output(outcome.out);
+  constexpr std::string_view kMarker = "; encoding: ";
+  for (std::string line; std::getline(output, line);) {
+    if (line.starts_with("line")) encodings.emplace_back();
+    const size_t marker = line.find(kMarker);
+    if (marker == std::string::npos) continue;
+    std::istringstream list(line.substr(marker + kMarker.size()));
+    char separator = 0;
+    for (unsigned byte = 0; list >> separator >> std::hex >> byte;) encodings.back().push_back(byte);
+  }
+  if (encodings.size() != lines.size()) throw Error("llvm-mc-22 stopped early: {:.2000}", outcome.err);
+  return encodings;
+}
+
+LlvmComparison::LlvmComparison(const Processor& processor, unsigned wave_size)
+    : processor_(processor), wave_size_(wave_size), decoder_(processor, wave_size), llvm_(processor, wave_size) {}
+
+std::optional<LlvmDisassembler::Line> LlvmComparison::add(std::span<const u8> code) {
+  const std::optional<Instruction> ours = decoder_.decode(code);
+  const std::string text = ours ? decoder_.to_text(*ours) : "";
+  std::optional<LlvmDisassembler::Line> theirs = llvm_.disassemble(code);
+  if (!theirs) return theirs;
+
+  const bool name_only = ours && ours->format >= Format::kImage;
+  if (ours && ours->size == theirs->size && (name_only ? theirs->text.starts_with(text) : theirs->text == text)) {
+    confirmed_.insert(ours->opcode);
+    return theirs;
+  }
+  if (!ours) ++refused_;
+  doubts_.push_back({Bytes(code.begin(), code.begin() + theirs->size), theirs->text,
+                     ours && ours->size != theirs->size ? fmt::format("({} bytes) {}", ours->size, text) : text,
+                     ours ? ours->opcode : nullptr});
+  return theirs;
+}
+
+std::vector<std::string> LlvmComparison::differences() {
+  std::vector<std::string> lines;
+  for (const Doubt& doubt : doubts_) {
+    // A comment is LLVM's way to say that an operand is invalid.
+    const bool valid = doubt.llvm_text.find("/*") == std::string::npos;
+    lines.insert(lines.end(), {valid ? doubt.llvm_text : "", valid ? doubt.our_text : ""});
+  }
+  const std::vector<Bytes> assembled = assemble_lines(processor_, wave_size_, lines);
+
+  std::vector<std::string> found;
+  for (size_t i = 0; i < doubts_.size(); ++i) {
+    const Doubt& doubt = doubts_[i];
+    if (assembled[2 * i + 1] == doubt.bytes) {
+      confirmed_.insert(doubt.opcode);
+    } else if (assembled[2 * i] == doubt.bytes) {
+      found.push_back(fmt::format("{} wave{} {:02x}: LLVM has `{}`, we have `{}`", processor_.name, wave_size_,
+                                  fmt::join(doubt.bytes, ""), doubt.llvm_text, doubt.our_text));
+    }
+  }
+  return found;
+}
+
+}  // namespace wavetank::test

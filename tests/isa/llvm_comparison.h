@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "binary/llvm_disassembler.h"
+#include "isa/decoder.h"
+
+namespace wavetank::test {
+
+using Bytes = std::vector<u8>;
+
+// The bytes that llvm-mc makes of each line. Empty for a line that it refuses.
+std::vector<Bytes> assemble_lines(const Processor& processor, unsigned wave_size,
+                                  const std::vector<std::string>& lines);
+
+// Compares our decoder with LLVM's, by size and text.
+//
+// LLVM's disassembler prints much that is no instruction, and a number has several spellings. So its assembler settles
+// each difference: one counts only if LLVM's text assembles back to the bytes in question, and ours does not.
+class LlvmComparison {
+ public:
+  LlvmComparison(const Processor& processor, unsigned wave_size);
+
+  // Compares the instruction at the start of `code`. Returns LLVM's view of it.
+  std::optional<LlvmDisassembler::Line> add(std::span<const u8> code);
+
+  // One line for each difference.
+  std::vector<std::string> differences();
+
+  // After `differences`: the opcodes of which some instruction was the same for both.
+  const std::set<const Opcode*>& confirmed() const { return confirmed_; }
+  // How many instructions LLVM printed and we refused, rightly or not.
+  size_t refused() const { return refused_; }
+
+ private:
+  struct Doubt {
+    Bytes bytes;
+    std::string llvm_text, our_text;
+    const Opcode* opcode;
+  };
+
+  const Processor& processor_;
+  unsigned wave_size_;
+  Decoder decoder_;
+  LlvmDisassembler llvm_;
+  std::vector<Doubt> doubts_;
+  std::set<const Opcode*> confirmed_;
+  size_t refused_ = 0;
+};
+
+}  // namespace wavetank::test
