@@ -1,0 +1,63 @@
+#include <filesystem>
+
+#include "base/error.h"
+#include "device/description.h"
+#include "device/product.h"
+#include "device/spelling.h"
+#include "device/text_file.h"
+
+namespace wavetank {
+namespace {
+
+constexpr size_t kFileLimitMib = 4;
+
+bool looks_like_json(std::string_view text) {
+  const size_t start = text.find_first_not_of(" \t\r\n");
+  if (start == std::string_view::npos) return false;
+  // A pasted terminal session may also open with a bracket: "[me@login ~]$ rocminfo".
+  return text[start] == '{' || (text[start] == '[' && text.find("Agent ") == std::string_view::npos);
+}
+
+std::vector<DeviceDescription> read_device_file(const std::string& path) {
+  try {
+    const std::string text = read_text_file(path, kFileLimitMib);
+    return looks_like_json(text) ? devices_from_json(text) : devices_from_rocminfo(text);
+  } catch (const Error& error) {
+    throw Error("{}: {}", path, error.what());
+  }
+}
+
+[[noreturn]] void throw_unknown(std::string_view argument) {
+  std::vector<std::string> known;
+  for (const Product& product : all_products()) known.push_back(short_name(product));
+  for (const Processor& processor : all_processors()) known.emplace_back(processor.name);
+  const std::vector<std::string_view> views(known.begin(), known.end());
+  throw Error("unknown device {:?}: it is not a processor, a product or a file; the nearest name is {}", argument,
+              nearest_name(plain_name(argument), views));
+}
+
+}  // namespace
+
+std::vector<DeviceDescription> find_devices(std::string_view argument) {
+  if (looks_like_json(argument)) return devices_from_json(argument);
+  if (const Product* product = find_product(argument)) return {describe(*product)};
+
+  // A name wins over a file of that name, so that a build folder called gfx90a changes nothing.
+  const std::string name = plain_name(argument);
+  if (!find_processor(name.substr(0, name.find(':')))) {
+    std::error_code ignored;
+    if (std::filesystem::exists(argument, ignored) || name.find_first_of("/.") != std::string::npos)
+      return read_device_file(std::string(argument));
+    if (!name.starts_with("gfx") && !name.starts_with("amdgcn-")) throw_unknown(argument);
+  }
+  return {normalised({.arch = parse_target_id(name)})};
+}
+
+std::vector<DeviceDescription> find_all_devices(std::span<const std::string> arguments) {
+  std::vector<DeviceDescription> devices;
+  for (const std::string& argument : arguments)
+    for (DeviceDescription& device : find_devices(argument)) devices.push_back(std::move(device));
+  return devices;
+}
+
+}  // namespace wavetank

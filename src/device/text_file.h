@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "base/types.h"
+
+namespace wavetank {
+
+// The text of a file or a pipe, without a byte order mark. Throws an Error, which does not repeat the path, if it
+// cannot be read, is not UTF-8 text, or is larger than `limit_mib`.
+std::string read_text_file(const std::string& path, size_t limit_mib);
+
+}  // namespace wavetank
