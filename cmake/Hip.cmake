@@ -11,7 +11,7 @@ find_library(WAVETANK_HIP_RUNTIME amdhip64 REQUIRED)
 #                      [TARGET <target ID>]        gfx90a by default
 #                      [OPTIMIZE <level>]          what follows -O; 3 by default
 #                      [COMPILER <command>...]     Debian's hipcc by default
-#                      [OPTIONS <flag>...]         for the .hip files
+#                      [OPTIONS <flag>...]         for the .hip files, which are C++17: as C++20, std::map crashes hipcc
 #                      [LIBRARIES <library>...]
 #                      [EXCLUDE_FROM_ALL])
 #
@@ -44,7 +44,7 @@ function(wavetank_hip_program name)
     set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.${stem}.o)
     add_custom_command(
       OUTPUT ${object}
-      COMMAND ${ARG_COMPILER} --offload-arch=${ARG_TARGET} -std=c++20 -O${ARG_OPTIMIZE} -fPIC ${warnings} ${ARG_OPTIONS}
+      COMMAND ${ARG_COMPILER} --offload-arch=${ARG_TARGET} -std=c++17 -O${ARG_OPTIMIZE} -fPIC ${warnings} ${ARG_OPTIONS}
               -MD -MF ${object}.d -x hip -c ${source} -o ${object}
       DEPENDS ${source}
       DEPFILE ${object}.d

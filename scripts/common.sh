@@ -4,27 +4,26 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # What it takes to build wavetank and a HIP program, and to run one under the other.
+# shellcheck disable=SC2034 # The scripts use it.
 build_packages=(
   cmake ninja-build clang-22 lld-22 llvm-22-dev
   libcli11-dev libfmt-dev nlohmann-json3-dev libhsa-runtime-dev
   hipcc libamdhip64-dev rocm-device-libs
   libclang-common-15-dev # HIP compiles its own kernels at start-up with these headers, and does not say so.
 )
-# shellcheck disable=SC2034 # The scripts use it.
-test_packages=(libgtest-dev libgmock-dev llvm-22 rocminfo librocprim-dev librocrand-dev)
 
 is_installed() {
   [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]
 }
 
-# Installs the build packages and the given ones, if any are missing.
+# Installs those of the given packages that are missing.
 install_packages() {
   if ! command -v apt-get >/dev/null; then
-    echo "This system has no apt, so nothing is installed. The build needs: ${build_packages[*]} $*" >&2
+    echo "This system has no apt, so nothing is installed. The build needs: $*" >&2
     return
   fi
   local package missing=() as_root=()
-  for package in "${build_packages[@]}" "$@"; do
+  for package in "$@"; do
     is_installed "$package" || missing+=("$package")
   done
   ((${#missing[@]} > 0)) || return 0
@@ -35,9 +34,12 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
 }
 
-# build PRESET TARGET...
+configure() {
+  cmake --preset "$1" --log-level=WARNING
+}
+
+# Builds the given targets, in build/ as it is configured or else in one without the tests.
 build() {
-  cmake --preset "$1" --log-level=WARNING >/dev/null
-  # Ninja's own default of two more jobs than cores only costs memory here.
-  cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:2}"
+  [[ -f build/build.ninja ]] || configure product
+  cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@"
 }
