@@ -7,7 +7,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck disable=SC2034 # The scripts use it.
 build_packages=(
   cmake ninja-build clang-22 lld-22 llvm-22-dev
-  libcli11-dev libfmt-dev nlohmann-json3-dev libhsa-runtime-dev
+  libcli11-dev libfmt-dev nlohmann-json3-dev libhsa-runtime-dev libzstd-dev zlib1g-dev
   hipcc libamdhip64-dev rocm-device-libs
   libclang-common-15-dev # HIP compiles its own kernels at start-up with these headers, and does not say so.
 )

@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <set>
+#include <utility>
 
 #include "base/error.h"
 #include "binary/bundle.h"
@@ -81,6 +82,11 @@ class FileReader {
     }
   }
 
+  void start_fat_binary() {
+    place_.fat_binary = fat_binaries_++;
+    offload_ids_.clear();
+  }
+
   ByteView open(const std::string& path) {
     FileBytes file = map_file(path);
     place_.storage = std::move(file.storage);
@@ -101,8 +107,8 @@ class FileReader {
     if (starts_wrapper(bytes.text())) {
       read_wrappers(bytes);
     } else if (CodeObject::is_one(bytes)) {
+      start_fat_binary();
       visit(bytes, Container::kNone, "");
-      ++place_.fat_binary;
     } else if (ElfFile::has_magic(bytes) && ElfFile::is_64_bit_little_endian(bytes)) {
       read_host_file(ElfFile(bytes));
     } else {
@@ -114,19 +120,18 @@ class FileReader {
   void read_host_file(const ElfFile& elf) {
     if (elf.sections().empty())
       elf.bytes().throw_expected(offsetof(Elf64_Ehdr, e_shoff), "section headers, without which no image can be found");
-    const u32 first_fat_binary = place_.fat_binary;
+    const u32 earlier_fat_binaries = fat_binaries_;
     bool has_bundle_sections = false;
     for (const Elf64_Shdr& section : elf.sections()) {
       const std::string_view name = elf.name(section);
       if (std::ranges::count(kWrapperSections, name) != 0) {
         guard("", [&] { read_wrappers(elf.contents(section)); });
       } else if (name.starts_with(kBundleMagic)) {
+        if (!std::exchange(has_bundle_sections, true)) start_fat_binary();
         guard("", [&] { visit(elf.contents(section), Container::kBundleSection, name.substr(kBundleMagic.size())); });
-        has_bundle_sections = true;
       }
     }
-    place_.fat_binary += has_bundle_sections;
-    if (place_.fat_binary != first_fat_binary) return;
+    if (fat_binaries_ != earlier_fat_binaries) return;
     for (const Elf64_Shdr& section : elf.sections())
       if (std::ranges::count(kDataSections, elf.name(section)) != 0) read_embedded(elf.contents(section));
   }
@@ -140,15 +145,16 @@ class FileReader {
       } catch (const Error&) {
         return;  // Programs that read or write code objects hold the magic number alone.
       }
+      start_fat_binary();
       visit(image, Container::kEmbedded, "");
-      ++place_.fat_binary;
       at += image.size();
     }
   }
 
   void read_wrappers(ByteView bytes) {
     const std::string_view text = bytes.text();
-    for (u64 at = 0; (at = text.find_first_not_of('\0', at)) != std::string_view::npos; ++place_.fat_binary) {
+    offload_ids_.clear();
+    for (u64 at = 0; (at = text.find_first_not_of('\0', at)) != std::string_view::npos;) {
       reached_(bytes.file_offset() + at);
       bool is_whole = false;
       const bool is_read = guard("", [&] { at += read_wrapper(bytes.from(at, "a bundle"), is_whole); });
@@ -162,6 +168,7 @@ class FileReader {
   // Returns the wrapper's size, which can be too small unless `is_whole` is set.
   u64 read_wrapper(ByteView bytes, bool& is_whole) {
     if (bytes.text().starts_with(kCompressedBundleMagic)) {
+      start_fat_binary();
       const u64 size = read_compressed(bytes);
       is_whole = true;
       return size;
@@ -169,6 +176,9 @@ class FileReader {
     const bool is_bundle = bytes.text().starts_with(kBundleMagic);
     if (!starts_wrapper(bytes.text())) bytes.throw_expected(0, "an offload bundle or an offload binary");
     const Bundle bundle = is_bundle ? read_bundle(bytes) : read_offload_binary(bytes);
+    // An offload binary holds one image, so those of a translation unit are a run in which no target repeats.
+    if (is_bundle || offload_ids_.empty() || offload_ids_.contains(bundle.entries[0].id)) start_fat_binary();
+    if (!is_bundle) offload_ids_.insert(bundle.entries[0].id);
     is_whole = visit_entries(bytes, bundle, is_bundle ? Container::kBundle : Container::kOffloadBinary);
     return bundle.size;
   }
@@ -212,6 +222,8 @@ class FileReader {
   std::function<void(u64)> reached_;
   Image place_;                    // What the images at the current position have in common.
   std::string decompressed_from_;  // For messages, as offsets are then not the file's.
+  u32 fat_binaries_ = 0;
+  std::set<std::string> offload_ids_;  // In the current fat binary.
 };
 
 struct Input {

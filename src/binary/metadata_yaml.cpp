@@ -88,6 +88,16 @@ class Translator {
     return result;
   }
 
+  // The first compilers named these after the fields of the kernel's header, and like it gave powers of two.
+  void take_early_keys(const Value& code, KernelMetadata& kernel) const {
+    kernel.sgpr_count = number(code["WavefrontNumSGPRs"]);
+    kernel.vgpr_count = number(code["WorkitemNumVGPRs"]);
+    kernel.group_segment_fixed_size = number(code["WorkgroupGroupSegmentSize"]);
+    kernel.private_segment_fixed_size = number(code["WorkitemPrivateSegmentSize"]);
+    kernel.wavefront_size = 1u << (kernel.wavefront_size % 32);
+    kernel.kernarg_segment_align = 1u << (kernel.kernarg_segment_align % 32);
+  }
+
   KernelMetadata kernel(const Value& entry) const {
     const Value& code = entry["CodeProps"];
     KernelMetadata kernel{
@@ -106,6 +116,7 @@ class Translator {
         .vgpr_spill_count = number(code["NumSpilledVGPRs"]),
         .uses_dynamic_stack = code["IsDynamicCallStack"].text == "true",
     };
+    if (!code["WavefrontNumSGPRs"].text.empty()) take_early_keys(code, kernel);
     size_t axis = 0;
     for (const Value& size : entry["Attrs"]["ReqdWorkGroupSize"].elements)
       kernel.reqd_workgroup_size[axis++ % 3] = number(size);

@@ -15,12 +15,11 @@ namespace wavetank {
 namespace {
 
 constexpr size_t kShortEnough = 60;
-constexpr size_t kShortArguments = 24;
 constexpr unsigned kMaxDepth = 64;
 constexpr std::string_view kAnonymous = "(anonymous namespace)::";
 
-// Libraries whose kernels only call a functor of the user's.
-constexpr std::string_view kLaunchers[] = {"Kokkos", "RAJA", "alpaka", "amrex", "sycl", "hipsycl", "camp", "std"};
+// How the names start of the templates in which Kokkos wraps a functor. Each takes it as its first argument.
+constexpr std::string_view kKokkosWrappers[] = {"hip_parallel_launch", "Parallel", "Combined"};
 
 struct Scope;
 using Name = std::vector<Scope>;
@@ -29,6 +28,7 @@ struct Scope {
   std::string_view identifier;
   bool is_template = false;
   std::vector<Name> arguments;
+  std::string qualifiers;  // Of a type: " const*".
 
   // Clang calls a lambda $_0 where it has internal linkage.
   bool is_lambda() const { return identifier.starts_with("'lambda") || identifier.starts_with("$_"); }
@@ -43,8 +43,11 @@ class Parser {
     Name result(1);
     while (!rest_.empty() && rest_[0] != ',' && rest_[0] != '>') {
       Scope& scope = result.back();
-      if (take(kAnonymous) || take(" const") || take(" volatile") || take(" &")) continue;
-      if (take("::")) {
+      if (take(kAnonymous)) continue;
+      if (const std::string_view qualifier = take_qualifier(); !qualifier.empty()) {
+        scope.qualifiers += qualifier;
+      } else if (take("::")) {
+        scope.qualifiers.clear();  // They were a member function's.
         result.emplace_back();
       } else if (take(" ")) {
         // What came before was a return type, unless a clone's suffix or a function type's parameters follow.
@@ -69,6 +72,12 @@ class Parser {
     if (!rest_.starts_with(prefix)) return false;
     rest_.remove_prefix(prefix.size());
     return true;
+  }
+
+  std::string_view take_qualifier() {
+    for (const std::string_view qualifier : {" const", " volatile", " &", "&", "*"})
+      if (take(qualifier)) return qualifier;
+    return {};
   }
 
   // Spaces and brackets that are part of a word, as in "unsigned int" and "operator()", do not end it.
@@ -99,39 +108,45 @@ std::string print(const Name& name, size_t room) {
   for (const Scope& scope : name) {
     if (!text.empty()) text += "::";
     text += scope.identifier;
-    if (!scope.is_template) continue;
     std::string arguments;
     for (const Name& argument : scope.arguments) arguments += (arguments.empty() ? "" : ", ") + print(argument, room);
-    text += '<' + (arguments.size() <= room ? arguments : "...") + '>';
+    if (scope.is_template) text += '<' + (arguments.size() <= room ? arguments : "...") + '>';
+    text += scope.qualifiers;
   }
   return text;
 }
 
-bool is_launcher(const Name& name) {
-  return name.size() > 1 && std::ranges::count(kLaunchers, name[0].identifier) != 0;
-}
-
-template <typename Find>
-const Name* find_in_arguments(const Name& name, Find find) {
+const Name* innermost_lambda(const Name& name) {
   for (const Scope& scope : name)
     for (const Name& argument : scope.arguments)
-      if (const Name* found = find(argument)) return found;
-  return nullptr;
+      if (const Name* inner = innermost_lambda(argument)) return inner;
+  return name.back().is_lambda() ? &name : nullptr;
 }
 
-const Name* innermost_lambda(const Name& name) {
-  if (const Name* inner = find_in_arguments(name, innermost_lambda)) return inner;
-  return name.back().is_lambda() && !is_launcher(name) ? &name : nullptr;
+bool is_kokkos(const Name& name) { return name[0].identifier == "Kokkos"; }
+
+bool is_wrapper(const Name& name) {
+  return is_kokkos(name) && name.back().is_template &&
+         std::ranges::any_of(kKokkosWrappers, [&](auto start) { return name.back().identifier.starts_with(start); });
 }
 
-// The first class in a launcher's arguments that is not the launcher's own.
-const Name* functor(const Name& name) {
-  if (is_launcher(name)) return find_in_arguments(name, functor);
-  constexpr std::string_view kNotClasses[] = {"void",   "bool",     "char",   "short", "int",   "long",
-                                              "signed", "unsigned", "double", "float", "false", "true"};
-  const std::string_view word = name[0].identifier.substr(0, name[0].identifier.find_first_of(" *&"));
-  const bool is_number = word.empty() || word[0] == '-' || (word[0] >= '0' && word[0] <= '9');
-  return is_number || std::ranges::count(kNotClasses, word) != 0 ? nullptr : &name;
+bool is_index_type(const Name& name) {
+  const std::string_view last_word = name[0].identifier.substr(name[0].identifier.rfind(' ') + 1);
+  return last_word == "int" || last_word == "long" || last_word == "void";
+}
+
+// A functor with several call operators is launched with a tag in its policy, which tells its kernels apart.
+std::string work_tag(const Name& wrapper) {
+  for (const Name& policy : wrapper.back().arguments) {
+    if (!is_kokkos(policy) || !policy.back().identifier.ends_with("Policy")) continue;
+    for (const Name& trait : policy.back().arguments)
+      if (!is_kokkos(trait) && !is_index_type(trait)) return " [" + print({trait.back()}, kShortEnough) + ']';
+  }
+  return {};
+}
+
+std::string functor(const Name& name) {
+  return is_wrapper(name) ? functor(name.back().arguments[0]) + work_tag(name) : print(name, kShortEnough);
 }
 
 }  // namespace
@@ -142,16 +157,15 @@ std::string short_name(std::string_view demangled) {
   const Name whole = Parser(demangled).name();
   std::string plain = print(whole, demangled.size());
   if (plain.empty()) return std::string(demangled);
-  if (plain.size() <= kShortEnough && !is_launcher(whole)) return plain;
+  if (plain.size() <= kShortEnough) return plain;
 
   if (const Name* lambda = innermost_lambda(whole)) {
     Name function = *lambda;
     // A function's later lambdas keep their numbers, which tell them apart.
     if (function.size() > 1 && function.back().identifier == "'lambda'") function.pop_back();
-    return print(function, kShortArguments);
+    return print(function, kShortEnough);
   }
-  const Name* wrapped = is_launcher(whole) ? functor(whole) : nullptr;
-  return wrapped != nullptr ? print(*wrapped, kShortEnough) : plain;
+  return is_wrapper(whole) ? functor(whole) : plain;
 }
 
 }  // namespace wavetank

@@ -1,0 +1,1 @@
+wavetank_tests(binary wavetank_binary ZLIB::ZLIB zstd::libzstd_shared)
