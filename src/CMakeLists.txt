@@ -9,7 +9,7 @@ add_subdirectory(isa)
 
 # add_subdirectory(exec)
 
-# add_subdirectory(inspect)
+add_subdirectory(inspect)
 
 # add_subdirectory(runtime)
 

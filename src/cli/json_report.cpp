@@ -20,6 +20,13 @@ std::string json_text(const Json& value, int indent) {
   return value.dump(indent, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
 }
 
+std::string json_string(std::string_view text) {
+  // Nearly every name needs no escape, and a library has megabytes of them.
+  unsigned escapes = 0;
+  for (const char c : text) escapes += (u8(c - ' ') > '~' - ' ') | (c == '"') | (c == '\\');
+  return escapes == 0 ? fmt::format("\"{}\"", text) : json_text(Json(text));
+}
+
 JsonReport::JsonReport(std::string_view list_key) {
   const Version& version = this_version();
   const Json tool = {{"version", version.version}, {"commit", version.commit}, {"compiler", version.compiler}};

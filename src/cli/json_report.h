@@ -16,6 +16,7 @@ void declare_json(Command& command, bool& json);
 
 // ASCII only, so that it is safe on a terminal. Bytes that are not UTF-8 become U+FFFD. `indent` -1 gives one line.
 std::string json_text(const Json& value, int indent = -1);
+std::string json_string(std::string_view text);
 
 // What --json prints: one object with `schema`, `tool`, a list, and any other members. Entries are printed as they
 // come, one to a line, so a long list takes no memory.

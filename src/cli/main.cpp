@@ -5,6 +5,7 @@ namespace wavetank {
 // Each is defined in the file of its name.
 Command::Action declare_extract(Command&);
 Command::Action declare_images(Command&);
+Command::Action declare_kernels(Command&);
 
 }  // namespace wavetank
 
@@ -12,6 +13,7 @@ int main(int argc, char** argv) {
   using namespace wavetank;
   const std::vector<CommandEntry> commands = {
       {"images", "List the GPU code in binaries", declare_images},
+      {"kernels", "Show each kernel's registers, spills and occupancy, and what to change", declare_kernels},
       {"extract", "Write each GPU image to a file of its own", declare_extract},
   };
   return run_command_line(argc, argv, commands);

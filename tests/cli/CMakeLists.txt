@@ -1,0 +1,2 @@
+wavetank_tests(cli nlohmann_json::nlohmann_json)
+add_dependencies(cli_tests wavetank)

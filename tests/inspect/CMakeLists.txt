@@ -1,0 +1,1 @@
+wavetank_tests(inspect wavetank_inspect)
