@@ -8,3 +8,4 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels_page.html
 file(READ kernels_page.html page)
 file(CONFIGURE OUTPUT kernels_page.inc CONTENT "R\"html(@page@)html\"" @ONLY)
 set_source_files_properties(kernels_page.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(wavetank PRIVATE wavetank_binary)

@@ -3,7 +3,9 @@
 namespace wavetank {
 
 // Each is defined in the file of its name.
+Command::Action declare_disasm(Command&);
 Command::Action declare_extract(Command&);
+Command::Action declare_fma(Command&);
 Command::Action declare_images(Command&);
 Command::Action declare_kernels(Command&);
 
@@ -15,6 +17,8 @@ int main(int argc, char** argv) {
       {"images", "List the GPU code in binaries", declare_images},
       {"kernels", "Show each kernel's registers, spills and occupancy, and what to change", declare_kernels},
       {"extract", "Write each GPU image to a file of its own", declare_extract},
+      {"disasm", "Print GPU code as assembly, with source lines", declare_disasm},
+      {"fma", "Count fused multiply-adds, and find those that come from contraction", declare_fma},
   };
   return run_command_line(argc, argv, commands);
 }

@@ -1,1 +1,2 @@
 wavetank_layer(inspect PUBLIC wavetank_binary PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(wavetank_inspect PRIVATE wavetank_isa)

@@ -59,13 +59,16 @@ class Reader {
   }
 
   bool read_literal(Operand& operand, unsigned bytes) {
-    if (!layout_.takes_literal || code_.size() < layout_.size + bytes) return false;
+    if (!layout_.takes_literal || bytes > 4U * operand.dwords || code_.size() < layout_.size + bytes) return false;
     // All operands share one literal.
-    if (out_.size != layout_.size && out_.size != layout_.size + bytes) return false;
-    out_.size = layout_.size + bytes;
+    if (out_.size != layout_.size && out_.size < layout_.size + bytes) return false;
+    out_.size = std::max<u8>(out_.size, layout_.size + bytes);
     operand.kind = Kind::kLiteral;
     std::memcpy(&operand.value, code_.data() + layout_.size, 4);
-    if (bytes == 8) std::memcpy(&operand.value, code_.data() + layout_.size, 8);
+    if (bytes == 8) {
+      std::memcpy(&operand.value, code_.data() + layout_.size, 8);
+      operand.index = kLiteral64;
+    }
     return true;
   }
 
@@ -129,6 +132,8 @@ class Reader {
         if (get(Field::kOffsetIsImmediate) != 0) return true;
         form.bits = {layout_[Field::kOffset].low, 7};
       }
+    } else if (form.role == Role::kImmediate) {
+      return true;
     } else if (form.role == Role::kDst) {
       const bool returns = ((get(Field::kGlc) | get(Field::kTemporalHint)) & 1) != 0;
       if (get(Field::kLds) != 0 || (form_.atomic && !returns)) return true;
@@ -196,7 +201,10 @@ class Reader {
       return;
     }
     out_.rare.op_sel |= 1 << which;
-    if (operand && !form_.raw_op_sel) operand.select = Select::kWord1;
+    const Role role = which == 3 ? Role::kDst : Role(unsigned(Role::kSrc0) + which);
+    const auto is_that_half = [&](const OperandForm& form) { return form.role == role && form.half; };
+    if (operand && (!form_.raw_op_sel || std::ranges::any_of(form_.operands, is_that_half)))
+      operand.select = Select::kWord1;
   }
 
   void apply(Field field, u32 value) {
@@ -254,11 +262,10 @@ class Reader {
 
   // The table has the widths for 8-bit elements.
   bool size_matrices() {
-    constexpr u8 kElementBits[] = {8, 8, 6, 6, 4};
+    constexpr u8 kElementBits[] = {8, 8, 6, 6, 4, 8, 8, 8};
     const RareModifiers& rare = out_.rare;
     const auto formats = table_.gfx == Gfx::k950 ? std::array{rare.cbsz, rare.blgp} : rare.matrix_format;
     for (size_t i = 0; i < formats.size(); ++i) {
-      if (formats[i] >= std::size(kElementBits)) return false;
       out_.src[i].dwords = out_.src[i].dwords * kElementBits[formats[i]] / 8;
     }
     return fits(out_.src[0]) && fits(out_.src[1]);

@@ -49,6 +49,8 @@ enum class Special : u8 { kScc, kVccz, kExecz, kSharedBase, kSharedLimit, kPriva
 // The part of a register that is read or written: by SDWA, by op_sel, or as a 16-bit register half.
 enum class Select : u8 { kByte0, kByte1, kByte2, kByte3, kWord0, kWord1, kDword };
 
+constexpr u16 kLiteral64 = 1;
+
 struct Operand {
   enum class Kind : u8 {
     kNone,
@@ -59,7 +61,7 @@ struct Operand {
     kSpecial,  // `index` is a Special, and `value` its code in the instruction.
     kInteger,  // An inline constant: `value` is from -16 to 64.
     kFloat,    // An inline constant: `index` counts through 0.5, -0.5, 1, -1, 2, -2, 4, -4, 1/2pi.
-    kLiteral,  // `value` holds the encoded bits, zero-extended.
+    kLiteral,  // `value` holds the encoded bits, zero-extended. `index` is kLiteral64 if there are 64 of them.
   };
 
   Kind kind = Kind::kNone;

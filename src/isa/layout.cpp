@@ -79,7 +79,7 @@ const FieldRows kScaledWmmaFields = {
     {kMatrixAScaleFormat, {61, 2}}, {kMatrixBScaleFormat, {8, 2}}, {kMatrixAReuse, {13, 1}}, {kMatrixBReuse, {14, 1}},
     {kOp, {80, 8}}, {kDst, {64, 8}}, {kSrc0, {96, 9}}, {kSrc1, {105, 9}}, {kSrc2, {114, 9}},
     {kMatrixAFormat, {75, 3}}, {kMatrixBFormat, {123, 2}}, {kMatrixBFormatHigh, {78, 1}},
-    {kNegHi2, {74, 1}}, {kNeg2, {127, 1}}};
+    {kNegHi2, {74, 1}}, {kNeg2, {127, 1}}, {kOpSelHi0, {123, 1}}, {kOpSelHi1, {124, 1}}, {kOpSelHi2, {78, 1}}};
 
 const FieldRows kSmemFields = {
     {kOp, {18, 8}}, {kBase, {0, 6, 1}}, {kData, {6, 7}}, {kScalarOffset, {57, 7}, kFromGfx9},
@@ -87,7 +87,7 @@ const FieldRows kSmemFields = {
     {kOffsetIsImmediate, {17, 1}, kGfx8To9}, {kHasScalarOffset, {14, 1}, kGfx9},
     {kGlc, {16, 1}, kGfx8To10}, {kDlc, {14, 1}, kGfx10}, {kGlc, {14, 1}, kGfx11}, {kDlc, {13, 1}, kGfx11},
     {kOp, {13, 6}, kFromGfx12}, {kOffset, {32, 24}, kFromGfx12}, {kScope, {21, 2}, kFromGfx12},
-    {kTemporalHint, {23, 2}, kFromGfx12}, {kNonVolatile, {20, 1}, kGfx1250}, {kScaleOffset, {56, 1}, kGfx1250}};
+    {kTemporalHint, {23, 2}, kFromGfx12}, {kNonVolatile, {20, 1}, kFromGfx12}, {kScaleOffset, {56, 1}, kFromGfx12}};
 
 const FieldRows kFlatFields = {
     {kOp, {18, 7}}, {kAddress, {32, 8}}, {kSrc0, {40, 8}}, {kBase, {48, 7}, kFromGfx9}, {kDst, {56, 8}},
@@ -100,7 +100,7 @@ const FieldRows kFlatFields = {
 const FieldRows kFlat12Fields = {
     {kOp, {14, 8}}, {kBase, {0, 7}}, {kDst, {32, 8}}, {kSrc0, {55, 8}}, {kAddress, {64, 8}}, {kOffset, {72, 24}},
     {kHasAddress, {49, 1}}, {kScope, {50, 2}}, {kTemporalHint, {52, 3}},
-    {kNonVolatile, {7, 1}, kGfx1250}, {kScaleOffset, {48, 1}, kGfx1250}};
+    {kNonVolatile, {7, 1}}, {kScaleOffset, {48, 1}}};
 
 const FieldRows kMubufFields = {
     {kOp, {18, 7}}, {kOp, {18, 8}, kFromGfx10}, {kOffset, {0, 12}}, {kAddress, {32, 8}}, {kData, {40, 8}},
@@ -121,12 +121,12 @@ const FieldRows kMtbufFields = {
 const FieldRows kMubuf12Fields = {
     {kOp, {14, 8}}, {kScalarOffset, {0, 7}}, {kTfe, {22, 1}}, {kData, {32, 8}}, {kBase, {41, 7}}, {kScope, {50, 2}},
     {kTemporalHint, {52, 3}}, {kOffen, {62, 1}}, {kIdxen, {63, 1}}, {kAddress, {64, 8}}, {kOffset, {72, 24}},
-    {kNonVolatile, {7, 1}, kGfx1250}};
+    {kNonVolatile, {7, 1}}};
 
 const FieldRows kMtbuf12Fields = {
     {kOp, {14, 4}}, {kScalarOffset, {0, 7}}, {kData, {32, 8}}, {kBase, {41, 7}}, {kScope, {50, 2}},
     {kTemporalHint, {52, 3}}, {kBufferFormat, {55, 7}}, {kOffen, {62, 1}}, {kIdxen, {63, 1}}, {kAddress, {64, 8}},
-    {kOffset, {72, 24}}};
+    {kOffset, {72, 24}}, {kNonVolatile, {7, 1}}};
 
 const LayoutRow kLayouts[] = {
     {"sop1", Format::kSop1, kAll, 4, {prefix(9, 0b101111101)}, {{kOp, {8, 8}}, {kDst, {16, 7}}, {kSrc0, {0, 8}}}},

@@ -21,7 +21,7 @@ constexpr char kTableText[] =
 
 constexpr std::string_view kRoleNames[] = {"dst",    "mask_dst", "src0",    "src1", "src2",    "scale0",
                                            "scale1", "mask_src", "address", "base", "soffset", "imm"};
-constexpr std::string_view kTypeNames[] = {"", "i16", "b16", "b64"};
+constexpr std::string_view kTypeNames[] = {"", "i16", "b16", "i64", "f64"};
 
 // Removes the text up to the first `separator`, or all of it, and returns it.
 std::string_view take(std::string_view& text, char separator) {
@@ -132,7 +132,7 @@ std::optional<Form> parse_form(std::string_view signature, const Layout& layout,
       if (signature.empty()) return std::nullopt;
       modifiers = take(signature, ';').substr(1);
     } while (take(modifiers, ' ') != extension_name(layout.extension));
-    if (modifiers != "same") {
+    if (!modifiers.starts_with("same")) {
       form.modifiers.clear();
       for_each_word(modifiers, [&](std::string_view word) { form.modifiers.push_back(field_named(word)); });
     }
@@ -216,6 +216,7 @@ std::array<ScalarCode, 256> scalar_codes_of(Gfx gfx) {
   }
   registers(106, 2, kVcc);
   if (gfx == Gfx::k8) {
+    for (unsigned code = 108; code < 112; ++code) special(code, Special::kOther);  // tba and tma
     registers(112, 12, kTtmp0);
   } else {
     registers(108, 16, kTtmp0);
@@ -241,7 +242,7 @@ std::array<ScalarCode, 256> scalar_codes_of(Gfx gfx) {
     special(252, Special::kExecz);
   }
   special(253, Special::kScc);
-  if (gfx < Gfx::k90a || gfx == Gfx::k10 || gfx == Gfx::k103) special(254, Special::kOther);  // lds_direct
+  if (gfx < Gfx::k90a || gfx >= Gfx::k10) special(254, Special::kOther);  // lds_direct
   if (gfx == Gfx::k1250) {
     special(230, Special::kOther);
     special(231, Special::kOther);

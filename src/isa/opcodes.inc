@@ -6,7 +6,7 @@ ds ; offset gds
   ds_gws_sema_p 803-950:9c 1010-1150:1c
   ds_gws_sema_release_all 803-950:98 1010-1150:18
   ds_gws_sema_v 803-950:9a 1010-1150:1a
-ds address:v1 ; atomic offset
+ds address:v1 ; offset
   ds_atomic_async_barrier_arrive_b64 1250:56
 ds address:v1 ; offset gds
   ds_add_src2_f32 803-908:95 1010-1013:95
@@ -48,20 +48,20 @@ ds address:v1 src0:v1 ; offset
   ds_dec_u32 1200-1250:4
   ds_inc_u32 1200-1250:3
   ds_max_i32 1200-1250:6
-  ds_max_num_f32 1200-1250:13
+  ds_max_num_f32=ds_max_f32 1200-1250:13
   ds_max_u32 1200-1250:8
   ds_min_i32 1200-1250:5
-  ds_min_num_f32 1200-1250:12
+  ds_min_num_f32=ds_min_f32 1200-1250:12
   ds_min_u32 1200-1250:7
   ds_or_b32 1200-1250:a
   ds_pk_add_bf16 1200-1250:9b
   ds_pk_add_f16 1200-1250:9a
   ds_rsub_u32 1200-1250:2
-  ds_store_b16 1200-1250:1f
-  ds_store_b16_d16_hi 1200-1250:a1
-  ds_store_b32 1200-1250:d
-  ds_store_b8 1200-1250:1e
-  ds_store_b8_d16_hi 1200-1250:a0
+  ds_store_b16=ds_write_b16 1200-1250:1f
+  ds_store_b16_d16_hi=ds_write_b16_d16_hi 1200-1250:a1
+  ds_store_b32=ds_write_b32 1200-1250:d
+  ds_store_b8=ds_write_b8 1200-1250:1e
+  ds_store_b8_d16_hi=ds_write_b8_d16_hi 1200-1250:a0
   ds_sub_clamp_u32 1200-1250:99
   ds_sub_u32 1200-1250:1
   ds_xor_b32 1200-1250:b
@@ -102,11 +102,11 @@ ds address:v1 src0:v1 ; offset gds
   ds_min_u32 803-908:7 1010-1150:7
   ds_or_b32 803-908:a 1010-1150:a
   ds_rsub_u32 803-908:2 1010-1150:2
-  ds_store_b16 1100-1150:1f
-  ds_store_b16_d16_hi 1100-1150:a1
-  ds_store_b32 1100-1150:d
-  ds_store_b8 1100-1150:1e
-  ds_store_b8_d16_hi 1100-1150:a0
+  ds_store_b16=ds_write_b16 1100-1150:1f
+  ds_store_b16_d16_hi=ds_write_b16_d16_hi 1100-1150:a1
+  ds_store_b32=ds_write_b32 1100-1150:d
+  ds_store_b8=ds_write_b8 1100-1150:1e
+  ds_store_b8_d16_hi=ds_write_b8_d16_hi 1100-1150:a0
   ds_sub_u32 803-908:1 1010-1150:1
   ds_write_b16 803-908:1f 1010-1030:1f
   ds_write_b16_d16_hi 900-908:55 1010-1030:a1
@@ -125,14 +125,14 @@ ds address:v1 src0:v1 src1:v1 ; offset gds
   ds_cmpst_f32 803-908:11 1010-1030:11
   ds_mskor_b32 803-908:c 1010-1150:c
 ds address:v1 src0:v1 src1:v1 ; offset0 offset1
-  ds_store_2addr_b32 1200-1250:e
-  ds_store_2addr_stride64_b32 1200-1250:f
+  ds_store_2addr_b32=ds_write2_b32 1200-1250:e
+  ds_store_2addr_stride64_b32=ds_write2st64_b32 1200-1250:f
 ds address:v1 src0:v1 src1:v1 ; offset0 offset1 acc
   ds_write2_b32 90a-950:e
   ds_write2st64_b32 90a-950:f
 ds address:v1 src0:v1 src1:v1 ; offset0 offset1 gds
-  ds_store_2addr_b32 1100-1150:e
-  ds_store_2addr_stride64_b32 1100-1150:f
+  ds_store_2addr_b32=ds_write2_b32 1100-1150:e
+  ds_store_2addr_stride64_b32=ds_write2st64_b32 1100-1150:f
   ds_write2_b32 803-908:e 1010-1030:e
   ds_write2st64_b32 803-908:f 1010-1030:f
 ds address:v1 src0:v2 ; offset
@@ -142,14 +142,14 @@ ds address:v1 src0:v2 ; offset
   ds_dec_u64 1200-1250:44
   ds_inc_u64 1200-1250:43
   ds_max_i64 1200-1250:46
-  ds_max_num_f64 1200-1250:53
+  ds_max_num_f64=ds_max_f64 1200-1250:53
   ds_max_u64 1200-1250:48
   ds_min_i64 1200-1250:45
-  ds_min_num_f64 1200-1250:52
+  ds_min_num_f64=ds_min_f64 1200-1250:52
   ds_min_u64 1200-1250:47
   ds_or_b64 1200-1250:4a
   ds_rsub_u64 1200-1250:42
-  ds_store_b64 1200-1250:4d
+  ds_store_b64=ds_write_b64 1200-1250:4d
   ds_sub_u64 1200-1250:41
   ds_xor_b64 1200-1250:4b
 ds address:v1 src0:v2 ; offset acc
@@ -182,7 +182,7 @@ ds address:v1 src0:v2 ; offset gds
   ds_min_u64 803-908:47 1010-1150:47
   ds_or_b64 803-908:4a 1010-1150:4a
   ds_rsub_u64 803-908:42 1010-1150:42
-  ds_store_b64 1100-1150:4d
+  ds_store_b64=ds_write_b64 1100-1150:4d
   ds_sub_u64 803-908:41 1010-1150:41
   ds_write_b64 803-908:4d 1010-1030:4d
   ds_xor_b64 803-908:4b 1010-1150:4b
@@ -197,44 +197,44 @@ ds address:v1 src0:v2 src1:v2 ; offset gds
   ds_cmpst_f64 803-908:51 1010-1030:51
   ds_mskor_b64 803-908:4c 1010-1150:4c
 ds address:v1 src0:v2 src1:v2 ; offset0 offset1
-  ds_store_2addr_b64 1200-1250:4e
-  ds_store_2addr_stride64_b64 1200-1250:4f
+  ds_store_2addr_b64=ds_write2_b64 1200-1250:4e
+  ds_store_2addr_stride64_b64=ds_write2st64_b64 1200-1250:4f
 ds address:v1 src0:v2 src1:v2 ; offset0 offset1 acc
   ds_write2_b64 90a-950:4e
   ds_write2st64_b64 90a-950:4f
 ds address:v1 src0:v2 src1:v2 ; offset0 offset1 gds
-  ds_store_2addr_b64 1100-1150:4e
-  ds_store_2addr_stride64_b64 1100-1150:4f
+  ds_store_2addr_b64=ds_write2_b64 1100-1150:4e
+  ds_store_2addr_stride64_b64=ds_write2st64_b64 1100-1150:4f
   ds_write2_b64 803-908:4e 1010-1030:4e
   ds_write2st64_b64 803-908:4f 1010-1030:4f
 ds address:v1 src0:v3 ; offset
-  ds_store_b96 1200-1250:de
+  ds_store_b96=ds_write_b96 1200-1250:de
 ds address:v1 src0:v3 ; offset acc
   ds_write_b96 90a-950:de
 ds address:v1 src0:v3 ; offset gds
-  ds_store_b96 1100-1150:de
+  ds_store_b96=ds_write_b96 1100-1150:de
   ds_write_b96 803-908:de 1010-1030:de
 ds address:v1 src0:v4 ; offset
-  ds_store_b128 1200-1250:df
+  ds_store_b128=ds_write_b128 1200-1250:df
 ds address:v1 src0:v4 ; offset acc
   ds_write_b128 90a-950:df
 ds address:v1 src0:v4 ; offset gds
-  ds_store_b128 1100-1150:df
+  ds_store_b128=ds_write_b128 1100-1150:df
   ds_write_b128 803-908:df 1010-1030:df
 ds address:v1 src1=src0:v1 src0=src1:v1 ; offset
-  ds_cmpstore_b32 1200-1250:10
+  ds_cmpstore_b32=ds_cmpst_b32 1200-1250:10
 ds address:v1 src1=src0:v1 src0=src1:v1 ; offset gds
-  ds_cmpstore_b32 1100-1150:10
-  ds_cmpstore_f32 1100-1150:11
+  ds_cmpstore_b32=ds_cmpst_b32 1100-1150:10
+  ds_cmpstore_f32=ds_cmpst_f32 1100-1150:11
 ds address:v1 src1=src0:v2 src0=src1:v2 ; offset
-  ds_cmpstore_b64 1200-1250:50
+  ds_cmpstore_b64=ds_cmpst_b64 1200-1250:50
 ds address:v1 src1=src0:v2 src0=src1:v2 ; offset gds
-  ds_cmpstore_b64 1100-1150:50
-  ds_cmpstore_f64 1100-1150:51
+  ds_cmpstore_b64=ds_cmpst_b64 1100-1150:50
+  ds_cmpstore_f64=ds_cmpst_f64 1100-1150:51
 ds dst:v1 ; offset
   ds_append 1200-1250:3e
   ds_consume 1200-1250:3d
-  ds_load_addtid_b32 1200-1250:b1
+  ds_load_addtid_b32=ds_read_addtid_b32 1200-1250:b1
 ds dst:v1 ; offset acc
   ds_append 90a-950:be
   ds_consume 90a-950:bd
@@ -242,20 +242,20 @@ ds dst:v1 ; offset acc
 ds dst:v1 ; offset gds
   ds_append 803-908:be 1010-1150:3e
   ds_consume 803-908:bd 1010-1150:3d
-  ds_load_addtid_b32 1100-1150:b1
+  ds_load_addtid_b32=ds_read_addtid_b32 1100-1150:b1
   ds_read_addtid_b32 900-908:b6 1010-1030:b1
 ds dst:v1 address:v1 ; offset
-  ds_load_b32 1200-1250:36
-  ds_load_i16 1200-1250:3b
-  ds_load_i8 1200-1250:39
-  ds_load_i8_d16 1200-1250:a4
-  ds_load_i8_d16_hi 1200-1250:a5
-  ds_load_u16 1200-1250:3c
-  ds_load_u16_d16 1200-1250:a6
-  ds_load_u16_d16_hi 1200-1250:a7
-  ds_load_u8 1200-1250:3a
-  ds_load_u8_d16 1200-1250:a2
-  ds_load_u8_d16_hi 1200-1250:a3
+  ds_load_b32=ds_read_b32 1200-1250:36
+  ds_load_i16=ds_read_i16 1200-1250:3b
+  ds_load_i8=ds_read_i8 1200-1250:39
+  ds_load_i8_d16=ds_read_i8_d16 1200-1250:a4
+  ds_load_i8_d16_hi=ds_read_i8_d16_hi 1200-1250:a5
+  ds_load_u16=ds_read_u16 1200-1250:3c
+  ds_load_u16_d16=ds_read_u16_d16 1200-1250:a6
+  ds_load_u16_d16_hi=ds_read_u16_d16_hi 1200-1250:a7
+  ds_load_u8=ds_read_u8 1200-1250:3a
+  ds_load_u8_d16=ds_read_u8_d16 1200-1250:a2
+  ds_load_u8_d16_hi=ds_read_u8_d16_hi 1200-1250:a3
   ds_swizzle_b32 1200-1250:35
 ds dst:v1 address:v1 ; offset acc
   ds_read_b32 90a-950:36
@@ -271,17 +271,17 @@ ds dst:v1 address:v1 ; offset acc
   ds_read_u8_d16_hi 90a-950:57
   ds_swizzle_b32 90a-950:3d
 ds dst:v1 address:v1 ; offset gds
-  ds_load_b32 1100-1150:36
-  ds_load_i16 1100-1150:3b
-  ds_load_i8 1100-1150:39
-  ds_load_i8_d16 1100-1150:a4
-  ds_load_i8_d16_hi 1100-1150:a5
-  ds_load_u16 1100-1150:3c
-  ds_load_u16_d16 1100-1150:a6
-  ds_load_u16_d16_hi 1100-1150:a7
-  ds_load_u8 1100-1150:3a
-  ds_load_u8_d16 1100-1150:a2
-  ds_load_u8_d16_hi 1100-1150:a3
+  ds_load_b32=ds_read_b32 1100-1150:36
+  ds_load_i16=ds_read_i16 1100-1150:3b
+  ds_load_i8=ds_read_i8 1100-1150:39
+  ds_load_i8_d16=ds_read_i8_d16 1100-1150:a4
+  ds_load_i8_d16_hi=ds_read_i8_d16_hi 1100-1150:a5
+  ds_load_u16=ds_read_u16 1100-1150:3c
+  ds_load_u16_d16=ds_read_u16_d16 1100-1150:a6
+  ds_load_u16_d16_hi=ds_read_u16_d16_hi 1100-1150:a7
+  ds_load_u8=ds_read_u8 1100-1150:3a
+  ds_load_u8_d16=ds_read_u8_d16 1100-1150:a2
+  ds_load_u8_d16_hi=ds_read_u8_d16_hi 1100-1150:a3
   ds_ordered_count 803-908:bf 1010-1150:3f
   ds_read_b32 803-908:36 1010-1030:36
   ds_read_i16 803-908:3b 1010-1030:3b
@@ -304,10 +304,10 @@ ds dst:v1 address:v1 src0:v1 ; offset
   ds_cond_sub_rtn_u32 1200-1250:a8
   ds_dec_rtn_u32 1200-1250:24
   ds_inc_rtn_u32 1200-1250:23
-  ds_max_num_rtn_f32 1200-1250:33
+  ds_max_num_rtn_f32=ds_max_rtn_f32 1200-1250:33
   ds_max_rtn_i32 1200-1250:26
   ds_max_rtn_u32 1200-1250:28
-  ds_min_num_rtn_f32 1200-1250:32
+  ds_min_num_rtn_f32=ds_min_rtn_f32 1200-1250:32
   ds_min_rtn_i32 1200-1250:25
   ds_min_rtn_u32 1200-1250:27
   ds_or_rtn_b32 1200-1250:2a
@@ -315,7 +315,7 @@ ds dst:v1 address:v1 src0:v1 ; offset
   ds_pk_add_rtn_bf16 1200-1250:ab
   ds_pk_add_rtn_f16 1200-1250:aa
   ds_rsub_rtn_u32 1200-1250:22
-  ds_storexchg_rtn_b32 1200-1250:2d
+  ds_storexchg_rtn_b32=ds_wrxchg_rtn_b32 1200-1250:2d
   ds_sub_clamp_rtn_u32 1200-1250:a9
   ds_sub_rtn_u32 1200-1250:21
   ds_xor_rtn_b32 1200-1250:2b
@@ -354,7 +354,7 @@ ds dst:v1 address:v1 src0:v1 ; offset gds
   ds_min_rtn_u32 803-908:27 1010-1150:27
   ds_or_rtn_b32 803-908:2a 1010-1150:2a
   ds_rsub_rtn_u32 803-908:22 1010-1150:22
-  ds_storexchg_rtn_b32 1100-1150:2d
+  ds_storexchg_rtn_b32=ds_wrxchg_rtn_b32 1100-1150:2d
   ds_sub_rtn_u32 803-908:21 1010-1150:21
   ds_wrxchg_rtn_b32 803-908:2d 1010-1030:2d
   ds_xor_rtn_b32 803-908:2b 1010-1150:2b
@@ -376,12 +376,12 @@ ds dst:v1 address:v1 src0:v1 src1:v4 ; offset
 ds dst:v1 address:v1 src0:v1 src1:v8 ; offset
   ds_bvh_stack_push8_pop1_rtn_b32 1200:e1
 ds dst:v1 address:v1 src1=src0:v1 src0=src1:v1 ; offset
-  ds_cmpstore_rtn_b32 1200-1250:30
+  ds_cmpstore_rtn_b32=ds_cmpst_rtn_b32 1200-1250:30
 ds dst:v1 address:v1 src1=src0:v1 src0=src1:v1 ; offset gds
-  ds_cmpstore_rtn_b32 1100-1150:30
-  ds_cmpstore_rtn_f32 1100-1150:31
+  ds_cmpstore_rtn_b32=ds_cmpst_rtn_b32 1100-1150:30
+  ds_cmpstore_rtn_f32=ds_cmpst_rtn_f32 1100-1150:31
 ds dst:v2 address:v1 ; offset
-  ds_load_b64 1200-1250:76
+  ds_load_b64=ds_read_b64 1200-1250:76
   ds_load_tr4_b64 1250:fa
   ds_load_tr8_b64 1250:fd
 ds dst:v2 address:v1 ; offset acc
@@ -390,50 +390,49 @@ ds dst:v2 address:v1 ; offset acc
   ds_read_b64_tr_b4 950:e0
   ds_read_b64_tr_b8 950:e2
 ds dst:v2 address:v1 ; offset gds
-  ds_load_b64 1100-1150:76
+  ds_load_b64=ds_read_b64 1100-1150:76
   ds_read_b64 803-908:76 1010-1030:76
 ds dst:v2 address:v1 ; offset0 offset1
-  ds_load_2addr_b32 1200-1250:37
-  ds_load_2addr_stride64_b32 1200-1250:38
+  ds_load_2addr_b32=ds_read2_b32 1200-1250:37
+  ds_load_2addr_stride64_b32=ds_read2st64_b32 1200-1250:38
 ds dst:v2 address:v1 ; offset0 offset1 acc
   ds_read2_b32 90a-950:37
   ds_read2st64_b32 90a-950:38
 ds dst:v2 address:v1 ; offset0 offset1 gds
-  ds_load_2addr_b32 1100-1150:37
-  ds_load_2addr_stride64_b32 1100-1150:38
+  ds_load_2addr_b32=ds_read2_b32 1100-1150:37
+  ds_load_2addr_stride64_b32=ds_read2st64_b32 1100-1150:38
   ds_read2_b32 803-908:37 1010-1030:37
   ds_read2st64_b32 803-908:38 1010-1030:38
 ds dst:v2 address:v1 src0:v1 src1:v1 ; offset0 offset1
-  ds_storexchg_2addr_rtn_b32 1200-1250:2e
-  ds_storexchg_2addr_stride64_rtn_b32 1200-1250:2f
+  ds_storexchg_2addr_rtn_b32=ds_wrxchg2_rtn_b32 1200-1250:2e
+  ds_storexchg_2addr_stride64_rtn_b32=ds_wrxchg2st64_rtn_b32 1200-1250:2f
 ds dst:v2 address:v1 src0:v1 src1:v1 ; offset0 offset1 acc
   ds_wrxchg2_rtn_b32 90a-950:2e
   ds_wrxchg2st64_rtn_b32 90a-950:2f
 ds dst:v2 address:v1 src0:v1 src1:v1 ; offset0 offset1 gds
-  ds_storexchg_2addr_rtn_b32 1100-1150:2e
-  ds_storexchg_2addr_stride64_rtn_b32 1100-1150:2f
+  ds_storexchg_2addr_rtn_b32=ds_wrxchg2_rtn_b32 1100-1150:2e
+  ds_storexchg_2addr_stride64_rtn_b32=ds_wrxchg2st64_rtn_b32 1100-1150:2f
   ds_wrxchg2_rtn_b32 803-908:2e 1010-1030:2e
   ds_wrxchg2st64_rtn_b32 803-908:2f 1010-1030:2f
 ds dst:v2 address:v1 src0:v1 src1:v8 ; offset
   ds_bvh_stack_push8_pop2_rtn_b64 1200:e2
-ds dst:v2 address:v1 src0:v2 ; atomic offset
-  ds_atomic_barrier_arrive_rtn_b64 1250:75
 ds dst:v2 address:v1 src0:v2 ; offset
   ds_add_rtn_f64 1250:74
   ds_add_rtn_u64 1200-1250:60
   ds_and_rtn_b64 1200-1250:69
+  ds_atomic_barrier_arrive_rtn_b64 1250:75
   ds_condxchg32_rtn_b64 1200-1250:7e
   ds_dec_rtn_u64 1200-1250:64
   ds_inc_rtn_u64 1200-1250:63
-  ds_max_num_rtn_f64 1200-1250:73
+  ds_max_num_rtn_f64=ds_max_rtn_f64 1200-1250:73
   ds_max_rtn_i64 1200-1250:66
   ds_max_rtn_u64 1200-1250:68
-  ds_min_num_rtn_f64 1200-1250:72
+  ds_min_num_rtn_f64=ds_min_rtn_f64 1200-1250:72
   ds_min_rtn_i64 1200-1250:65
   ds_min_rtn_u64 1200-1250:67
   ds_or_rtn_b64 1200-1250:6a
   ds_rsub_rtn_u64 1200-1250:62
-  ds_storexchg_rtn_b64 1200-1250:6d
+  ds_storexchg_rtn_b64=ds_wrxchg_rtn_b64 1200-1250:6d
   ds_sub_rtn_u64 1200-1250:61
   ds_xor_rtn_b64 1200-1250:6b
 ds dst:v2 address:v1 src0:v2 ; offset acc
@@ -468,7 +467,7 @@ ds dst:v2 address:v1 src0:v2 ; offset gds
   ds_min_rtn_u64 803-908:67 1010-1150:67
   ds_or_rtn_b64 803-908:6a 1010-1150:6a
   ds_rsub_rtn_u64 803-908:62 1010-1150:62
-  ds_storexchg_rtn_b64 1100-1150:6d
+  ds_storexchg_rtn_b64=ds_wrxchg_rtn_b64 1100-1150:6d
   ds_sub_rtn_u64 803-908:61 1010-1150:61
   ds_wrxchg_rtn_b64 803-908:6d 1010-1030:6d
   ds_xor_rtn_b64 803-908:6b 1010-1150:6b
@@ -483,58 +482,58 @@ ds dst:v2 address:v1 src0:v2 src1:v2 ; offset gds
   ds_cmpst_rtn_f64 803-908:71 1010-1030:71
   ds_mskor_rtn_b64 803-908:6c 1010-1150:6c
 ds dst:v2 address:v1 src1=src0:v2 src0=src1:v2 ; offset
-  ds_cmpstore_rtn_b64 1200-1250:70
+  ds_cmpstore_rtn_b64=ds_cmpst_rtn_b64 1200-1250:70
 ds dst:v2 address:v1 src1=src0:v2 src0=src1:v2 ; offset gds
-  ds_cmpstore_rtn_b64 1100-1150:70
-  ds_cmpstore_rtn_f64 1100-1150:71
+  ds_cmpstore_rtn_b64=ds_cmpst_rtn_b64 1100-1150:70
+  ds_cmpstore_rtn_f64=ds_cmpst_rtn_f64 1100-1150:71
 ds dst:v2 src0:v1 ; offset gds
   ds_add_gs_reg_rtn 1100-1150:7a
   ds_sub_gs_reg_rtn 1100-1150:7b
 ds dst:v3 address:v1 ; offset
-  ds_load_b96 1200-1250:fe
+  ds_load_b96=ds_read_b96 1200-1250:fe
   ds_load_tr6_b96 1250:fb
 ds dst:v3 address:v1 ; offset acc
   ds_read_b96 90a-950:fe
   ds_read_b96_tr_b6 950:e1
 ds dst:v3 address:v1 ; offset gds
-  ds_load_b96 1100-1150:fe
+  ds_load_b96=ds_read_b96 1100-1150:fe
   ds_read_b96 803-908:fe 1010-1030:fe
 ds dst:v4 address:v1 ; offset
-  ds_load_b128 1200-1250:ff
+  ds_load_b128=ds_read_b128 1200-1250:ff
   ds_load_tr16_b128 1250:fc
 ds dst:v4 address:v1 ; offset acc
   ds_read_b128 90a-950:ff
 ds dst:v4 address:v1 ; offset gds
-  ds_load_b128 1100-1150:ff
+  ds_load_b128=ds_read_b128 1100-1150:ff
   ds_read_b128 803-908:ff 1010-1030:ff
 ds dst:v4 address:v1 ; offset0 offset1
-  ds_load_2addr_b64 1200-1250:77
-  ds_load_2addr_stride64_b64 1200-1250:78
+  ds_load_2addr_b64=ds_read2_b64 1200-1250:77
+  ds_load_2addr_stride64_b64=ds_read2st64_b64 1200-1250:78
 ds dst:v4 address:v1 ; offset0 offset1 acc
   ds_read2_b64 90a-950:77
   ds_read2st64_b64 90a-950:78
 ds dst:v4 address:v1 ; offset0 offset1 gds
-  ds_load_2addr_b64 1100-1150:77
-  ds_load_2addr_stride64_b64 1100-1150:78
+  ds_load_2addr_b64=ds_read2_b64 1100-1150:77
+  ds_load_2addr_stride64_b64=ds_read2st64_b64 1100-1150:78
   ds_read2_b64 803-908:77 1010-1030:77
   ds_read2st64_b64 803-908:78 1010-1030:78
 ds dst:v4 address:v1 src0:v2 src1:v2 ; offset0 offset1
-  ds_storexchg_2addr_rtn_b64 1200-1250:6e
-  ds_storexchg_2addr_stride64_rtn_b64 1200-1250:6f
+  ds_storexchg_2addr_rtn_b64=ds_wrxchg2_rtn_b64 1200-1250:6e
+  ds_storexchg_2addr_stride64_rtn_b64=ds_wrxchg2st64_rtn_b64 1200-1250:6f
 ds dst:v4 address:v1 src0:v2 src1:v2 ; offset0 offset1 acc
   ds_wrxchg2_rtn_b64 90a-950:6e
   ds_wrxchg2st64_rtn_b64 90a-950:6f
 ds dst:v4 address:v1 src0:v2 src1:v2 ; offset0 offset1 gds
-  ds_storexchg_2addr_rtn_b64 1100-1150:6e
-  ds_storexchg_2addr_stride64_rtn_b64 1100-1150:6f
+  ds_storexchg_2addr_rtn_b64=ds_wrxchg2_rtn_b64 1100-1150:6e
+  ds_storexchg_2addr_stride64_rtn_b64=ds_wrxchg2st64_rtn_b64 1100-1150:6f
   ds_wrxchg2_rtn_b64 803-908:6e 1010-1030:6e
   ds_wrxchg2st64_rtn_b64 803-908:6f 1010-1030:6f
 ds src0:v1 ; offset
-  ds_store_addtid_b32 1200-1250:b0
+  ds_store_addtid_b32=ds_write_addtid_b32 1200-1250:b0
 ds src0:v1 ; offset acc
   ds_write_addtid_b32 90a-950:1d
 ds src0:v1 ; offset gds
-  ds_store_addtid_b32 1100-1150:b0
+  ds_store_addtid_b32=ds_write_addtid_b32 1100-1150:b0
   ds_write_addtid_b32 900-908:1d 1010-1030:b0
 ds src0=address:v1 ; offset gds
   ds_gws_barrier 803-908:9d 1010-1150:1d
@@ -546,33 +545,33 @@ ds src0=address:v1 ; offset gds acc
   ds_gws_sema_br 90a-950:9b
 export
   exp 803-908:0 1010-1150:0
-  export 1200:0
+  export=exp 1200:0
 flat address:v1 base:s2 ; offset scale_offset
   flat_prefetch_b8 1250:5d
 flat address:v1 src0:v1 base:s2 ; offset scale_offset
-  flat_store_b16 1250:19
-  flat_store_b32 1250:1a
-  flat_store_b8 1250:18
-  flat_store_d16_hi_b16 1250:25
-  flat_store_d16_hi_b8 1250:24
+  flat_store_b16=flat_store_short 1250:19
+  flat_store_b32=flat_store_dword 1250:1a
+  flat_store_b8=flat_store_byte 1250:18
+  flat_store_d16_hi_b16=flat_store_short_d16_hi 1250:25
+  flat_store_d16_hi_b8=flat_store_byte_d16_hi 1250:24
 flat address:v1 src0:v2 base:s2 ; offset scale_offset
-  flat_store_b64 1250:1b
+  flat_store_b64=flat_store_dwordx2 1250:1b
 flat address:v1 src0:v3 base:s2 ; offset scale_offset
-  flat_store_b96 1250:1c
+  flat_store_b96=flat_store_dwordx3 1250:1c
 flat address:v1 src0:v4 base:s2 ; offset scale_offset
-  flat_store_b128 1250:1d
+  flat_store_b128=flat_store_dwordx4 1250:1d
 flat address:v2 src0:v1
   flat_store_byte 803-810:18
   flat_store_dword 803-810:1c
   flat_store_short 803-810:1a
 flat address:v2 src0:v1 ; offset
-  flat_store_b16 1100-1200:19
-  flat_store_b32 1100-1200:1a
-  flat_store_b8 1100-1200:18
+  flat_store_b16=flat_store_short 1100-1150:19
+  flat_store_b32=flat_store_dword 1100-1150:1a
+  flat_store_b8=flat_store_byte 1100-1150:18
   flat_store_byte 900-908:18 1010-1030:18
   flat_store_byte_d16_hi 900-908:19 1010-1030:19
-  flat_store_d16_hi_b16 1100-1200:25
-  flat_store_d16_hi_b8 1100-1200:24
+  flat_store_d16_hi_b16=flat_store_short_d16_hi 1100-1150:25
+  flat_store_d16_hi_b8=flat_store_byte_d16_hi 1100-1150:24
   flat_store_dword 900-908:1c 1010-1030:1c
   flat_store_short 900-908:1a 1010-1030:1a
   flat_store_short_d16_hi 900-908:1b 1010-1030:1b
@@ -582,62 +581,74 @@ flat address:v2 src0:v1 ; offset acc
   flat_store_dword 90a-950:1c
   flat_store_short 90a-950:1a
   flat_store_short_d16_hi 90a-950:1b
+flat address:v2 src0:v1 ; offset scale_offset
+  flat_store_b16=flat_store_short 1200:19
+  flat_store_b32=flat_store_dword 1200:1a
+  flat_store_b8=flat_store_byte 1200:18
+  flat_store_d16_hi_b16=flat_store_short_d16_hi 1200:25
+  flat_store_d16_hi_b8=flat_store_byte_d16_hi 1200:24
 flat address:v2 src0:v2
   flat_store_dwordx2 803-810:1d
 flat address:v2 src0:v2 ; offset
-  flat_store_b64 1100-1200:1b
+  flat_store_b64=flat_store_dwordx2 1100-1150:1b
   flat_store_dwordx2 900-908:1d 1010-1030:1d
 flat address:v2 src0:v2 ; offset acc
   flat_store_dwordx2 90a-950:1d
+flat address:v2 src0:v2 ; offset scale_offset
+  flat_store_b64=flat_store_dwordx2 1200:1b
 flat address:v2 src0:v3
   flat_store_dwordx3 803-810:1e
 flat address:v2 src0:v3 ; offset
-  flat_store_b96 1100-1200:1c
+  flat_store_b96=flat_store_dwordx3 1100-1150:1c
   flat_store_dwordx3 900-908:1e 1010-1030:1f
 flat address:v2 src0:v3 ; offset acc
   flat_store_dwordx3 90a-950:1e
+flat address:v2 src0:v3 ; offset scale_offset
+  flat_store_b96=flat_store_dwordx3 1200:1c
 flat address:v2 src0:v4
   flat_store_dwordx4 803-810:1f
 flat address:v2 src0:v4 ; offset
-  flat_store_b128 1100-1200:1d
+  flat_store_b128=flat_store_dwordx4 1100-1150:1d
   flat_store_dwordx4 900-908:1f 1010-1030:1e
 flat address:v2 src0:v4 ; offset acc
   flat_store_dwordx4 90a-950:1f
+flat address:v2 src0:v4 ; offset scale_offset
+  flat_store_b128=flat_store_dwordx4 1200:1d
 flat dst:v1 address:v1 base:s2 ; offset scale_offset
-  flat_load_b32 1250:14
-  flat_load_d16_b16 1250:20
-  flat_load_d16_hi_b16 1250:23
-  flat_load_d16_hi_i8 1250:22
-  flat_load_d16_hi_u8 1250:21
-  flat_load_d16_i8 1250:1f
-  flat_load_d16_u8 1250:1e
-  flat_load_i16 1250:13
-  flat_load_i8 1250:11
+  flat_load_b32=flat_load_dword 1250:14
+  flat_load_d16_b16=flat_load_short_d16 1250:20
+  flat_load_d16_hi_b16=flat_load_short_d16_hi 1250:23
+  flat_load_d16_hi_i8=flat_load_sbyte_d16_hi 1250:22
+  flat_load_d16_hi_u8=flat_load_ubyte_d16_hi 1250:21
+  flat_load_d16_i8=flat_load_sbyte_d16 1250:1f
+  flat_load_d16_u8=flat_load_ubyte_d16 1250:1e
+  flat_load_i16=flat_load_sshort 1250:13
+  flat_load_i8=flat_load_sbyte 1250:11
   flat_load_monitor_b32 1250:70
-  flat_load_u16 1250:12
-  flat_load_u8 1250:10
+  flat_load_u16=flat_load_ushort 1250:12
+  flat_load_u8=flat_load_ubyte 1250:10
 flat dst:v1 address:v1 src0:v1 base:s2 ; atomic offset scale_offset
   flat_atomic_add_f32 1250:56
-  flat_atomic_add_u32 1250:35
-  flat_atomic_and_b32 1250:3c
+  flat_atomic_add_u32=flat_atomic_add 1250:35
+  flat_atomic_and_b32=flat_atomic_and 1250:3c
   flat_atomic_cond_sub_u32 1250:50
-  flat_atomic_dec_u32 1250:40
-  flat_atomic_inc_u32 1250:3f
-  flat_atomic_max_i32 1250:3a
-  flat_atomic_max_num_f32 1250:52
-  flat_atomic_max_u32 1250:3b
-  flat_atomic_min_i32 1250:38
-  flat_atomic_min_num_f32 1250:51
-  flat_atomic_min_u32 1250:39
-  flat_atomic_or_b32 1250:3d
+  flat_atomic_dec_u32=flat_atomic_dec 1250:40
+  flat_atomic_inc_u32=flat_atomic_inc 1250:3f
+  flat_atomic_max_i32=flat_atomic_smax 1250:3a
+  flat_atomic_max_num_f32=flat_atomic_fmax 1250:52
+  flat_atomic_max_u32=flat_atomic_umax 1250:3b
+  flat_atomic_min_i32=flat_atomic_smin 1250:38
+  flat_atomic_min_num_f32=flat_atomic_fmin 1250:51
+  flat_atomic_min_u32=flat_atomic_umin 1250:39
+  flat_atomic_or_b32=flat_atomic_or 1250:3d
   flat_atomic_pk_add_bf16 1250:5a
   flat_atomic_pk_add_f16 1250:59
-  flat_atomic_sub_clamp_u32 1250:37
-  flat_atomic_sub_u32 1250:36
-  flat_atomic_swap_b32 1250:33
-  flat_atomic_xor_b32 1250:3e
+  flat_atomic_sub_clamp_u32=flat_atomic_csub 1250:37
+  flat_atomic_sub_u32=flat_atomic_sub 1250:36
+  flat_atomic_swap_b32=flat_atomic_swap 1250:33
+  flat_atomic_xor_b32=flat_atomic_xor 1250:3e
 flat dst:v1 address:v1 src0:v2 base:s2 ; atomic offset scale_offset
-  flat_atomic_cmpswap_b32 1250:34
+  flat_atomic_cmpswap_b32=flat_atomic_cmpswap 1250:34
 flat dst:v1 address:v2
   flat_load_dword 803-810:14
   flat_load_sbyte 803-810:11
@@ -645,24 +656,24 @@ flat dst:v1 address:v2
   flat_load_ubyte 803-810:10
   flat_load_ushort 803-810:12
 flat dst:v1 address:v2 ; offset
-  flat_load_b32 1100-1200:14
-  flat_load_d16_b16 1100-1200:20
-  flat_load_d16_hi_b16 1100-1200:23
-  flat_load_d16_hi_i8 1100-1200:22
-  flat_load_d16_hi_u8 1100-1200:21
-  flat_load_d16_i8 1100-1200:1f
-  flat_load_d16_u8 1100-1200:1e
+  flat_load_b32=flat_load_dword 1100-1150:14
+  flat_load_d16_b16=flat_load_short_d16 1100-1150:20
+  flat_load_d16_hi_b16=flat_load_short_d16_hi 1100-1150:23
+  flat_load_d16_hi_i8=flat_load_sbyte_d16_hi 1100-1150:22
+  flat_load_d16_hi_u8=flat_load_ubyte_d16_hi 1100-1150:21
+  flat_load_d16_i8=flat_load_sbyte_d16 1100-1150:1f
+  flat_load_d16_u8=flat_load_ubyte_d16 1100-1150:1e
   flat_load_dword 900-908:14 1010-1030:c
-  flat_load_i16 1100-1200:13
-  flat_load_i8 1100-1200:11
+  flat_load_i16=flat_load_sshort 1100-1150:13
+  flat_load_i8=flat_load_sbyte 1100-1150:11
   flat_load_sbyte 900-908:11 1010-1030:9
   flat_load_sbyte_d16 900-908:22 1010-1030:22
   flat_load_sbyte_d16_hi 900-908:23 1010-1030:23
   flat_load_short_d16 900-908:24 1010-1030:24
   flat_load_short_d16_hi 900-908:25 1010-1030:25
   flat_load_sshort 900-908:13 1010-1030:b
-  flat_load_u16 1100-1200:12
-  flat_load_u8 1100-1200:10
+  flat_load_u16=flat_load_ushort 1100-1150:12
+  flat_load_u8=flat_load_ubyte 1100-1150:10
   flat_load_ubyte 900-908:10 1010-1030:8
   flat_load_ubyte_d16 900-908:20 1010-1030:20
   flat_load_ubyte_d16_hi 900-908:21 1010-1030:21
@@ -679,6 +690,18 @@ flat dst:v1 address:v2 ; offset acc
   flat_load_ubyte_d16 90a-950:20
   flat_load_ubyte_d16_hi 90a-950:21
   flat_load_ushort 90a-950:12
+flat dst:v1 address:v2 ; offset scale_offset
+  flat_load_b32=flat_load_dword 1200:14
+  flat_load_d16_b16=flat_load_short_d16 1200:20
+  flat_load_d16_hi_b16=flat_load_short_d16_hi 1200:23
+  flat_load_d16_hi_i8=flat_load_sbyte_d16_hi 1200:22
+  flat_load_d16_hi_u8=flat_load_ubyte_d16_hi 1200:21
+  flat_load_d16_i8=flat_load_sbyte_d16 1200:1f
+  flat_load_d16_u8=flat_load_ubyte_d16 1200:1e
+  flat_load_i16=flat_load_sshort 1200:13
+  flat_load_i8=flat_load_sbyte 1200:11
+  flat_load_u16=flat_load_ushort 1200:12
+  flat_load_u8=flat_load_ubyte 1200:10
 flat dst:v1 address:v2 src0:v1 ; atomic
   flat_atomic_add 803-810:42
   flat_atomic_and 803-810:48
@@ -694,40 +717,34 @@ flat dst:v1 address:v2 src0:v1 ; atomic
   flat_atomic_xor 803-810:4a
 flat dst:v1 address:v2 src0:v1 ; atomic offset
   flat_atomic_add 900-908:42 1010-1030:32
-  flat_atomic_add_f32 1100-1200:56
-  flat_atomic_add_u32 1100-1200:35
+  flat_atomic_add_f32 1100-1150:56
+  flat_atomic_add_u32=flat_atomic_add 1100-1150:35
   flat_atomic_and 900-908:48 1010-1030:39
-  flat_atomic_and_b32 1100-1200:3c
-  flat_atomic_cond_sub_u32 1200:50
+  flat_atomic_and_b32=flat_atomic_and 1100-1150:3c
   flat_atomic_dec 900-908:4c 1010-1030:3d
-  flat_atomic_dec_u32 1100-1200:40
+  flat_atomic_dec_u32=flat_atomic_dec 1100-1150:40
   flat_atomic_fmax 1010-1030:40
   flat_atomic_fmin 1010-1030:3f
   flat_atomic_inc 900-908:4b 1010-1030:3c
-  flat_atomic_inc_u32 1100-1200:3f
-  flat_atomic_max_f32 1100-1150:52
-  flat_atomic_max_i32 1100-1200:3a
-  flat_atomic_max_num_f32 1200:52
-  flat_atomic_max_u32 1100-1200:3b
-  flat_atomic_min_f32 1100-1150:51
-  flat_atomic_min_i32 1100-1200:38
-  flat_atomic_min_num_f32 1200:51
-  flat_atomic_min_u32 1100-1200:39
+  flat_atomic_inc_u32=flat_atomic_inc 1100-1150:3f
+  flat_atomic_max_f32=flat_atomic_fmax 1100-1150:52
+  flat_atomic_max_i32=flat_atomic_smax 1100-1150:3a
+  flat_atomic_max_u32=flat_atomic_umax 1100-1150:3b
+  flat_atomic_min_f32=flat_atomic_fmin 1100-1150:51
+  flat_atomic_min_i32=flat_atomic_smin 1100-1150:38
+  flat_atomic_min_u32=flat_atomic_umin 1100-1150:39
   flat_atomic_or 900-908:49 1010-1030:3a
-  flat_atomic_or_b32 1100-1200:3d
-  flat_atomic_pk_add_bf16 1200:5a
-  flat_atomic_pk_add_f16 1200:59
+  flat_atomic_or_b32=flat_atomic_or 1100-1150:3d
   flat_atomic_smax 900-908:46 1010-1030:37
   flat_atomic_smin 900-908:44 1010-1030:35
   flat_atomic_sub 900-908:43 1010-1030:33
-  flat_atomic_sub_clamp_u32 1200:37
-  flat_atomic_sub_u32 1100-1200:36
+  flat_atomic_sub_u32=flat_atomic_sub 1100-1150:36
   flat_atomic_swap 900-908:40 1010-1030:30
-  flat_atomic_swap_b32 1100-1200:33
+  flat_atomic_swap_b32=flat_atomic_swap 1100-1150:33
   flat_atomic_umax 900-908:47 1010-1030:38
   flat_atomic_umin 900-908:45 1010-1030:36
   flat_atomic_xor 900-908:4a 1010-1030:3b
-  flat_atomic_xor_b32 1100-1200:3e
+  flat_atomic_xor_b32=flat_atomic_xor 1100-1150:3e
 flat dst:v1 address:v2 src0:v1 ; atomic offset acc
   flat_atomic_add 90a-950:42
   flat_atomic_add_f32 942-950:4d
@@ -744,43 +761,67 @@ flat dst:v1 address:v2 src0:v1 ; atomic offset acc
   flat_atomic_umax 90a-950:47
   flat_atomic_umin 90a-950:45
   flat_atomic_xor 90a-950:4a
+flat dst:v1 address:v2 src0:v1 ; atomic offset scale_offset
+  flat_atomic_add_f32 1200:56
+  flat_atomic_add_u32=flat_atomic_add 1200:35
+  flat_atomic_and_b32=flat_atomic_and 1200:3c
+  flat_atomic_cond_sub_u32 1200:50
+  flat_atomic_dec_u32=flat_atomic_dec 1200:40
+  flat_atomic_inc_u32=flat_atomic_inc 1200:3f
+  flat_atomic_max_i32=flat_atomic_smax 1200:3a
+  flat_atomic_max_num_f32=flat_atomic_fmax 1200:52
+  flat_atomic_max_u32=flat_atomic_umax 1200:3b
+  flat_atomic_min_i32=flat_atomic_smin 1200:38
+  flat_atomic_min_num_f32=flat_atomic_fmin 1200:51
+  flat_atomic_min_u32=flat_atomic_umin 1200:39
+  flat_atomic_or_b32=flat_atomic_or 1200:3d
+  flat_atomic_pk_add_bf16 1200:5a
+  flat_atomic_pk_add_f16 1200:59
+  flat_atomic_sub_clamp_u32=flat_atomic_csub 1200:37
+  flat_atomic_sub_u32=flat_atomic_sub 1200:36
+  flat_atomic_swap_b32=flat_atomic_swap 1200:33
+  flat_atomic_xor_b32=flat_atomic_xor 1200:3e
 flat dst:v1 address:v2 src0:v2 ; atomic
   flat_atomic_cmpswap 803-810:41
 flat dst:v1 address:v2 src0:v2 ; atomic offset
   flat_atomic_cmpswap 900-908:41 1010-1030:31
-  flat_atomic_cmpswap_b32 1100-1200:34
-  flat_atomic_cmpswap_f32 1100-1150:50
+  flat_atomic_cmpswap_b32=flat_atomic_cmpswap 1100-1150:34
+  flat_atomic_cmpswap_f32=flat_atomic_fcmpswap 1100-1150:50
   flat_atomic_fcmpswap 1010-1030:3e
 flat dst:v1 address:v2 src0:v2 ; atomic offset acc
   flat_atomic_cmpswap 90a-950:41
+flat dst:v1 address:v2 src0:v2 ; atomic offset scale_offset
+  flat_atomic_cmpswap_b32=flat_atomic_cmpswap 1200:34
 flat dst:v2 address:v1 base:s2 ; offset scale_offset
-  flat_load_b64 1250:15
+  flat_load_b64=flat_load_dwordx2 1250:15
   flat_load_monitor_b64 1250:71
 flat dst:v2 address:v1 src0:v2 base:s2 ; atomic offset scale_offset
   flat_atomic_add_f64 1250:55
-  flat_atomic_add_u64 1250:43
-  flat_atomic_and_b64 1250:49
-  flat_atomic_dec_u64 1250:4d
-  flat_atomic_inc_u64 1250:4c
-  flat_atomic_max_i64 1250:47
-  flat_atomic_max_num_f64 1250:5c
-  flat_atomic_max_u64 1250:48
-  flat_atomic_min_i64 1250:45
-  flat_atomic_min_num_f64 1250:5b
-  flat_atomic_min_u64 1250:46
-  flat_atomic_or_b64 1250:4a
-  flat_atomic_sub_u64 1250:44
-  flat_atomic_swap_b64 1250:41
-  flat_atomic_xor_b64 1250:4b
+  flat_atomic_add_u64=flat_atomic_add_x2 1250:43
+  flat_atomic_and_b64=flat_atomic_and_x2 1250:49
+  flat_atomic_dec_u64=flat_atomic_dec_x2 1250:4d
+  flat_atomic_inc_u64=flat_atomic_inc_x2 1250:4c
+  flat_atomic_max_i64=flat_atomic_smax_x2 1250:47
+  flat_atomic_max_num_f64=flat_atomic_max_f64 1250:5c
+  flat_atomic_max_u64=flat_atomic_umax_x2 1250:48
+  flat_atomic_min_i64=flat_atomic_smin_x2 1250:45
+  flat_atomic_min_num_f64=flat_atomic_min_f64 1250:5b
+  flat_atomic_min_u64=flat_atomic_umin_x2 1250:46
+  flat_atomic_or_b64=flat_atomic_or_x2 1250:4a
+  flat_atomic_sub_u64=flat_atomic_sub_x2 1250:44
+  flat_atomic_swap_b64=flat_atomic_swap_x2 1250:41
+  flat_atomic_xor_b64=flat_atomic_xor_x2 1250:4b
 flat dst:v2 address:v1 src0:v4 base:s2 ; atomic offset scale_offset
-  flat_atomic_cmpswap_b64 1250:42
+  flat_atomic_cmpswap_b64=flat_atomic_cmpswap_x2 1250:42
 flat dst:v2 address:v2
   flat_load_dwordx2 803-810:15
 flat dst:v2 address:v2 ; offset
-  flat_load_b64 1100-1200:15
+  flat_load_b64=flat_load_dwordx2 1100-1150:15
   flat_load_dwordx2 900-908:15 1010-1030:d
 flat dst:v2 address:v2 ; offset acc
   flat_load_dwordx2 90a-950:15
+flat dst:v2 address:v2 ; offset scale_offset
+  flat_load_b64=flat_load_dwordx2 1200:15
 flat dst:v2 address:v2 src0:v2 ; atomic
   flat_atomic_add_x2 803-810:62
   flat_atomic_and_x2 803-810:68
@@ -795,31 +836,31 @@ flat dst:v2 address:v2 src0:v2 ; atomic
   flat_atomic_umin_x2 803-810:65
   flat_atomic_xor_x2 803-810:6a
 flat dst:v2 address:v2 src0:v2 ; atomic offset
-  flat_atomic_add_u64 1100-1200:43
+  flat_atomic_add_u64=flat_atomic_add_x2 1100-1150:43
   flat_atomic_add_x2 900-908:62 1010-1030:52
-  flat_atomic_and_b64 1100-1200:49
+  flat_atomic_and_b64=flat_atomic_and_x2 1100-1150:49
   flat_atomic_and_x2 900-908:68 1010-1030:59
-  flat_atomic_dec_u64 1100-1200:4d
+  flat_atomic_dec_u64=flat_atomic_dec_x2 1100-1150:4d
   flat_atomic_dec_x2 900-908:6c 1010-1030:5d
-  flat_atomic_fmax_x2 1010-1030:60
-  flat_atomic_fmin_x2 1010-1030:5f
-  flat_atomic_inc_u64 1100-1200:4c
+  flat_atomic_fmax_x2=flat_atomic_max_f64 1010-1030:60
+  flat_atomic_fmin_x2=flat_atomic_min_f64 1010-1030:5f
+  flat_atomic_inc_u64=flat_atomic_inc_x2 1100-1150:4c
   flat_atomic_inc_x2 900-908:6b 1010-1030:5c
-  flat_atomic_max_i64 1100-1200:47
-  flat_atomic_max_u64 1100-1200:48
-  flat_atomic_min_i64 1100-1200:45
-  flat_atomic_min_u64 1100-1200:46
-  flat_atomic_or_b64 1100-1200:4a
+  flat_atomic_max_i64=flat_atomic_smax_x2 1100-1150:47
+  flat_atomic_max_u64=flat_atomic_umax_x2 1100-1150:48
+  flat_atomic_min_i64=flat_atomic_smin_x2 1100-1150:45
+  flat_atomic_min_u64=flat_atomic_umin_x2 1100-1150:46
+  flat_atomic_or_b64=flat_atomic_or_x2 1100-1150:4a
   flat_atomic_or_x2 900-908:69 1010-1030:5a
   flat_atomic_smax_x2 900-908:66 1010-1030:57
   flat_atomic_smin_x2 900-908:64 1010-1030:55
-  flat_atomic_sub_u64 1100-1200:44
+  flat_atomic_sub_u64=flat_atomic_sub_x2 1100-1150:44
   flat_atomic_sub_x2 900-908:63 1010-1030:53
-  flat_atomic_swap_b64 1100-1200:41
+  flat_atomic_swap_b64=flat_atomic_swap_x2 1100-1150:41
   flat_atomic_swap_x2 900-908:60 1010-1030:50
   flat_atomic_umax_x2 900-908:67 1010-1030:58
   flat_atomic_umin_x2 900-908:65 1010-1030:56
-  flat_atomic_xor_b64 1100-1200:4b
+  flat_atomic_xor_b64=flat_atomic_xor_x2 1100-1150:4b
   flat_atomic_xor_x2 900-908:6a 1010-1030:5b
 flat dst:v2 address:v2 src0:v2 ; atomic offset acc
   flat_atomic_add_f64 90a-950:4f
@@ -837,41 +878,56 @@ flat dst:v2 address:v2 src0:v2 ; atomic offset acc
   flat_atomic_umax_x2 90a-950:67
   flat_atomic_umin_x2 90a-950:65
   flat_atomic_xor_x2 90a-950:6a
+flat dst:v2 address:v2 src0:v2 ; atomic offset scale_offset
+  flat_atomic_add_u64=flat_atomic_add_x2 1200:43
+  flat_atomic_and_b64=flat_atomic_and_x2 1200:49
+  flat_atomic_dec_u64=flat_atomic_dec_x2 1200:4d
+  flat_atomic_inc_u64=flat_atomic_inc_x2 1200:4c
+  flat_atomic_max_i64=flat_atomic_smax_x2 1200:47
+  flat_atomic_max_u64=flat_atomic_umax_x2 1200:48
+  flat_atomic_min_i64=flat_atomic_smin_x2 1200:45
+  flat_atomic_min_u64=flat_atomic_umin_x2 1200:46
+  flat_atomic_or_b64=flat_atomic_or_x2 1200:4a
+  flat_atomic_sub_u64=flat_atomic_sub_x2 1200:44
+  flat_atomic_swap_b64=flat_atomic_swap_x2 1200:41
+  flat_atomic_xor_b64=flat_atomic_xor_x2 1200:4b
 flat dst:v2 address:v2 src0:v4 ; atomic
   flat_atomic_cmpswap_x2 803-810:61
 flat dst:v2 address:v2 src0:v4 ; atomic offset
-  flat_atomic_cmpswap_b64 1100-1200:42
+  flat_atomic_cmpswap_b64=flat_atomic_cmpswap_x2 1100-1150:42
   flat_atomic_cmpswap_x2 900-908:61 1010-1030:51
   flat_atomic_fcmpswap_x2 1010-1030:5e
 flat dst:v2 address:v2 src0:v4 ; atomic offset acc
   flat_atomic_cmpswap_x2 90a-950:61
+flat dst:v2 address:v2 src0:v4 ; atomic offset scale_offset
+  flat_atomic_cmpswap_b64=flat_atomic_cmpswap_x2 1200:42
 flat dst:v3 address:v1 base:s2 ; offset scale_offset
-  flat_load_b96 1250:16
+  flat_load_b96=flat_load_dwordx3 1250:16
 flat dst:v3 address:v2
   flat_load_dwordx3 803-810:16
 flat dst:v3 address:v2 ; offset
-  flat_load_b96 1100-1200:16
+  flat_load_b96=flat_load_dwordx3 1100-1150:16
   flat_load_dwordx3 900-908:16 1010-1030:f
 flat dst:v3 address:v2 ; offset acc
   flat_load_dwordx3 90a-950:16
+flat dst:v3 address:v2 ; offset scale_offset
+  flat_load_b96=flat_load_dwordx3 1200:16
 flat dst:v4 address:v1 base:s2 ; offset scale_offset
-  flat_load_b128 1250:17
+  flat_load_b128=flat_load_dwordx4 1250:17
   flat_load_monitor_b128 1250:72
 flat dst:v4 address:v2
   flat_load_dwordx4 803-810:17
 flat dst:v4 address:v2 ; offset
-  flat_load_b128 1100-1200:17
+  flat_load_b128=flat_load_dwordx4 1100-1150:17
   flat_load_dwordx4 900-908:17 1010-1030:e
 flat dst:v4 address:v2 ; offset acc
   flat_load_dwordx4 90a-950:17
-global
-  global_inv 1200:2b
-  global_wb 1200:2c
-  global_wbinv 1200:4f
+flat dst:v4 address:v2 ; offset scale_offset
+  flat_load_b128=flat_load_dwordx4 1200:17
 global ; scale_offset
-  global_inv 1250:2b
-  global_wb 1250:2c
-  global_wbinv 1250:4f
+  global_inv 1200-1250:2b
+  global_wb 1200-1250:2c
+  global_wbinv 1200-1250:4f
   tensor_stop 1250:6f
 global address:v1 base:s2 ; offset
   global_load_lds_dword 942-950:2a
@@ -887,13 +943,13 @@ global address:v1 src0:v1 base:s2 ; atomic offset
   global_atomic_add_f32 908:4d
   global_atomic_pk_add_f16 908:4e
 global address:v1 src0:v1 base:s2 ; offset
-  global_store_b16 1100-1200:19
-  global_store_b32 1100-1200:1a
-  global_store_b8 1100-1200:18
+  global_store_b16=global_store_short 1100-1150:19
+  global_store_b32=global_store_dword 1100-1150:1a
+  global_store_b8=global_store_byte 1100-1150:18
   global_store_byte 900-908:18 1010-1030:18
   global_store_byte_d16_hi 900-908:19 1010-1030:19
-  global_store_d16_hi_b16 1100-1200:25
-  global_store_d16_hi_b8 1100-1200:24
+  global_store_d16_hi_b16=global_store_short_d16_hi 1100-1150:25
+  global_store_d16_hi_b8=global_store_byte_d16_hi 1100-1150:24
   global_store_dword 900-908:1c 1010-1030:1c
   global_store_short 900-908:1a 1010-1030:1a
   global_store_short_d16_hi 900-908:1b 1010-1030:1b
@@ -908,54 +964,52 @@ global address:v1 src0:v1 base:s2 ; offset scale_offset
   global_store_async_from_lds_b32 1250:64
   global_store_async_from_lds_b64 1250:65
   global_store_async_from_lds_b8 1250:63
-  global_store_b16 1250:19
-  global_store_b32 1250:1a
-  global_store_b8 1250:18
-  global_store_d16_hi_b16 1250:25
-  global_store_d16_hi_b8 1250:24
+  global_store_b16=global_store_short 1200-1250:19
+  global_store_b32=global_store_dword 1200-1250:1a
+  global_store_b8=global_store_byte 1200-1250:18
+  global_store_d16_hi_b16=global_store_short_d16_hi 1200-1250:25
+  global_store_d16_hi_b8=global_store_byte_d16_hi 1200-1250:24
 global address:v1 src0:v2 base:s2 ; offset
-  global_store_b64 1100-1200:1b
+  global_store_b64=global_store_dwordx2 1100-1150:1b
   global_store_dwordx2 900-908:1d 1010-1030:1d
 global address:v1 src0:v2 base:s2 ; offset acc
   global_store_dwordx2 90a-950:1d
 global address:v1 src0:v2 base:s2 ; offset scale_offset
-  global_store_b64 1250:1b
+  global_store_b64=global_store_dwordx2 1200-1250:1b
 global address:v1 src0:v3 base:s2 ; offset
-  global_store_b96 1100-1200:1c
+  global_store_b96=global_store_dwordx3 1100-1150:1c
   global_store_dwordx3 900-908:1e 1010-1030:1f
 global address:v1 src0:v3 base:s2 ; offset acc
   global_store_dwordx3 90a-950:1e
 global address:v1 src0:v3 base:s2 ; offset scale_offset
-  global_store_b96 1250:1c
-global address:v1 src0:v32 base:s2 ; offset
-  global_store_block 1200:54
+  global_store_b96=global_store_dwordx3 1200-1250:1c
 global address:v1 src0:v32 base:s2 ; offset scale_offset
-  global_store_block 1250:54
+  global_store_block 1200-1250:54
 global address:v1 src0:v4 base:s2 ; offset
-  global_store_b128 1100-1200:1d
+  global_store_b128=global_store_dwordx4 1100-1150:1d
   global_store_dwordx4 900-908:1f 1010-1030:1e
 global address:v1 src0:v4 base:s2 ; offset acc
   global_store_dwordx4 90a-950:1f
 global address:v1 src0:v4 base:s2 ; offset scale_offset
-  global_store_b128 1250:1d
+  global_store_b128=global_store_dwordx4 1200-1250:1d
 global base:s2 ; offset scale_offset
   tensor_save 1250:6e
 global dst:v1 address:v1 base:s2 ; offset
-  global_load_b32 1100-1200:14
-  global_load_d16_b16 1100-1200:20
-  global_load_d16_hi_b16 1100-1200:23
-  global_load_d16_hi_i8 1100-1200:22
-  global_load_d16_hi_u8 1100-1200:21
-  global_load_d16_i8 1100-1200:1f
-  global_load_d16_u8 1100-1200:1e
-  global_load_i16 1100-1200:13
-  global_load_i8 1100-1200:11
+  global_load_b32=global_load_dword 1100-1150:14
+  global_load_d16_b16=global_load_short_d16 1100-1150:20
+  global_load_d16_hi_b16=global_load_short_d16_hi 1100-1150:23
+  global_load_d16_hi_i8=global_load_sbyte_d16_hi 1100-1150:22
+  global_load_d16_hi_u8=global_load_ubyte_d16_hi 1100-1150:21
+  global_load_d16_i8=global_load_sbyte_d16 1100-1150:1f
+  global_load_d16_u8=global_load_ubyte_d16 1100-1150:1e
+  global_load_i16=global_load_sshort 1100-1150:13
+  global_load_i8=global_load_sbyte 1100-1150:11
   global_load_sbyte_d16 900-908:22 1010-1030:22
   global_load_sbyte_d16_hi 900-908:23 1010-1030:23
   global_load_short_d16 900-908:24 1010-1030:24
   global_load_short_d16_hi 900-908:25 1010-1030:25
-  global_load_u16 1100-1200:12
-  global_load_u8 1100-1200:10
+  global_load_u16=global_load_ushort 1100-1150:12
+  global_load_u8=global_load_ubyte 1100-1150:10
   global_load_ubyte_d16 900-908:20 1010-1030:20
   global_load_ubyte_d16_hi 900-908:21 1010-1030:21
 global dst:v1 address:v1 base:s2 ; offset acc
@@ -992,65 +1046,59 @@ global dst:v1 address:v1 base:s2 ; offset scale_offset
   global_load_async_to_lds_b32 1250:60
   global_load_async_to_lds_b64 1250:61
   global_load_async_to_lds_b8 1250:5f
-  global_load_b32 1250:14
-  global_load_d16_b16 1250:20
-  global_load_d16_hi_b16 1250:23
-  global_load_d16_hi_i8 1250:22
-  global_load_d16_hi_u8 1250:21
-  global_load_d16_i8 1250:1f
-  global_load_d16_u8 1250:1e
-  global_load_i16 1250:13
-  global_load_i8 1250:11
+  global_load_b32=global_load_dword 1200-1250:14
+  global_load_d16_b16=global_load_short_d16 1200-1250:20
+  global_load_d16_hi_b16=global_load_short_d16_hi 1200-1250:23
+  global_load_d16_hi_i8=global_load_sbyte_d16_hi 1200-1250:22
+  global_load_d16_hi_u8=global_load_ubyte_d16_hi 1200-1250:21
+  global_load_d16_i8=global_load_sbyte_d16 1200-1250:1f
+  global_load_d16_u8=global_load_ubyte_d16 1200-1250:1e
+  global_load_i16=global_load_sshort 1200-1250:13
+  global_load_i8=global_load_sbyte 1200-1250:11
   global_load_monitor_b32 1250:70
-  global_load_u16 1250:12
-  global_load_u8 1250:10
+  global_load_u16=global_load_ushort 1200-1250:12
+  global_load_u8=global_load_ubyte 1200-1250:10
 global dst:v1 address:v1 src0:v1 base:s2 ; atomic offset
   global_atomic_add 900-908:42 1010-1030:32
-  global_atomic_add_f32 942-950:4d 1100-1200:56
-  global_atomic_add_u32 1100-1200:35
+  global_atomic_add_f32 1100-1150:56
+  global_atomic_add_u32=global_atomic_add 1100-1150:35
   global_atomic_and 900-908:48 1010-1030:39
-  global_atomic_and_b32 1100-1200:3c
-  global_atomic_cond_sub_u32 1200:50
+  global_atomic_and_b32=global_atomic_and 1100-1150:3c
   global_atomic_csub 1030:34
-  global_atomic_csub_u32 1100-1150:37
+  global_atomic_csub_u32=global_atomic_csub 1100-1150:37
   global_atomic_dec 900-908:4c 1010-1030:3d
-  global_atomic_dec_u32 1100-1200:40
+  global_atomic_dec_u32=global_atomic_dec 1100-1150:40
   global_atomic_fmax 1010-1030:40
   global_atomic_fmin 1010-1030:3f
   global_atomic_inc 900-908:4b 1010-1030:3c
-  global_atomic_inc_u32 1100-1200:3f
-  global_atomic_max_f32 1100-1150:52
-  global_atomic_max_i32 1100-1200:3a
-  global_atomic_max_num_f32 1200:52
-  global_atomic_max_u32 1100-1200:3b
-  global_atomic_min_f32 1100-1150:51
-  global_atomic_min_i32 1100-1200:38
-  global_atomic_min_num_f32 1200:51
-  global_atomic_min_u32 1100-1200:39
+  global_atomic_inc_u32=global_atomic_inc 1100-1150:3f
+  global_atomic_max_f32=global_atomic_fmax 1100-1150:52
+  global_atomic_max_i32=global_atomic_smax 1100-1150:3a
+  global_atomic_max_u32=global_atomic_umax 1100-1150:3b
+  global_atomic_min_f32=global_atomic_fmin 1100-1150:51
+  global_atomic_min_i32=global_atomic_smin 1100-1150:38
+  global_atomic_min_u32=global_atomic_umin 1100-1150:39
   global_atomic_or 900-908:49 1010-1030:3a
-  global_atomic_or_b32 1100-1200:3d
-  global_atomic_pk_add_bf16 1200:5a
-  global_atomic_pk_add_f16 942-950:4e 1200:59
+  global_atomic_or_b32=global_atomic_or 1100-1150:3d
   global_atomic_smax 900-908:46 1010-1030:37
   global_atomic_smin 900-908:44 1010-1030:35
   global_atomic_sub 900-908:43 1010-1030:33
-  global_atomic_sub_clamp_u32 1200:37
-  global_atomic_sub_u32 1100-1200:36
+  global_atomic_sub_u32=global_atomic_sub 1100-1150:36
   global_atomic_swap 900-908:40 1010-1030:30
-  global_atomic_swap_b32 1100-1200:33
+  global_atomic_swap_b32=global_atomic_swap 1100-1150:33
   global_atomic_umax 900-908:47 1010-1030:38
   global_atomic_umin 900-908:45 1010-1030:36
   global_atomic_xor 900-908:4a 1010-1030:3b
-  global_atomic_xor_b32 1100-1200:3e
+  global_atomic_xor_b32=global_atomic_xor 1100-1150:3e
 global dst:v1 address:v1 src0:v1 base:s2 ; atomic offset acc
   global_atomic_add 90a-950:42
-  global_atomic_add_f32 90a:4d
+  global_atomic_add_f32 90a-950:4d
   global_atomic_and 90a-950:48
   global_atomic_dec 90a-950:4c
   global_atomic_inc 90a-950:4b
   global_atomic_or 90a-950:49
   global_atomic_pk_add_bf16 942-950:52
-  global_atomic_pk_add_f16 90a:4e
+  global_atomic_pk_add_f16 90a-950:4e
   global_atomic_smax 90a-950:46
   global_atomic_smin 90a-950:44
   global_atomic_sub 90a-950:43
@@ -1059,78 +1107,76 @@ global dst:v1 address:v1 src0:v1 base:s2 ; atomic offset acc
   global_atomic_umin 90a-950:45
   global_atomic_xor 90a-950:4a
 global dst:v1 address:v1 src0:v1 base:s2 ; atomic offset scale_offset
-  global_atomic_add_f32 1250:56
-  global_atomic_add_u32 1250:35
-  global_atomic_and_b32 1250:3c
-  global_atomic_cond_sub_u32 1250:50
-  global_atomic_dec_u32 1250:40
-  global_atomic_inc_u32 1250:3f
-  global_atomic_max_i32 1250:3a
-  global_atomic_max_num_f32 1250:52
-  global_atomic_max_u32 1250:3b
-  global_atomic_min_i32 1250:38
-  global_atomic_min_num_f32 1250:51
-  global_atomic_min_u32 1250:39
-  global_atomic_or_b32 1250:3d
-  global_atomic_pk_add_bf16 1250:5a
-  global_atomic_pk_add_f16 1250:59
-  global_atomic_sub_clamp_u32 1250:37
-  global_atomic_sub_u32 1250:36
-  global_atomic_swap_b32 1250:33
-  global_atomic_xor_b32 1250:3e
+  global_atomic_add_f32 1200-1250:56
+  global_atomic_add_u32=global_atomic_add 1200-1250:35
+  global_atomic_and_b32=global_atomic_and 1200-1250:3c
+  global_atomic_cond_sub_u32 1200-1250:50
+  global_atomic_dec_u32=global_atomic_dec 1200-1250:40
+  global_atomic_inc_u32=global_atomic_inc 1200-1250:3f
+  global_atomic_max_i32=global_atomic_smax 1200-1250:3a
+  global_atomic_max_num_f32=global_atomic_fmax 1200-1250:52
+  global_atomic_max_u32=global_atomic_umax 1200-1250:3b
+  global_atomic_min_i32=global_atomic_smin 1200-1250:38
+  global_atomic_min_num_f32=global_atomic_fmin 1200-1250:51
+  global_atomic_min_u32=global_atomic_umin 1200-1250:39
+  global_atomic_or_b32=global_atomic_or 1200-1250:3d
+  global_atomic_pk_add_bf16 1200-1250:5a
+  global_atomic_pk_add_f16 1200-1250:59
+  global_atomic_sub_clamp_u32=global_atomic_csub 1200-1250:37
+  global_atomic_sub_u32=global_atomic_sub 1200-1250:36
+  global_atomic_swap_b32=global_atomic_swap 1200-1250:33
+  global_atomic_xor_b32=global_atomic_xor 1200-1250:3e
 global dst:v1 address:v1 src0:v2 base:s2 ; atomic offset
   global_atomic_cmpswap 900-908:41 1010-1030:31
-  global_atomic_cmpswap_b32 1100-1200:34
-  global_atomic_cmpswap_f32 1100-1150:50
+  global_atomic_cmpswap_b32=global_atomic_cmpswap 1100-1150:34
+  global_atomic_cmpswap_f32=global_atomic_fcmpswap 1100-1150:50
   global_atomic_fcmpswap 1010-1030:3e
 global dst:v1 address:v1 src0:v2 base:s2 ; atomic offset acc
   global_atomic_cmpswap 90a-950:41
 global dst:v1 address:v1 src0:v2 base:s2 ; atomic offset scale_offset
-  global_atomic_cmpswap_b32 1250:34
+  global_atomic_cmpswap_b32=global_atomic_cmpswap 1200-1250:34
 global dst:v1 base:s2 ; offset
-  global_load_addtid_b32 1100-1200:28
+  global_load_addtid_b32=global_load_dword_addtid 1100-1150:28
   global_load_dword_addtid 1030:16
 global dst:v1 base:s2 ; offset scale_offset
-  global_load_addtid_b32 1250:28
+  global_load_addtid_b32=global_load_dword_addtid 1200-1250:28
 global dst:v2 address:v1 base:s2 ; offset
-  global_load_b64 1100-1200:15
+  global_load_b64=global_load_dwordx2 1100-1150:15
   global_load_dwordx2 900-908:15 1010-1030:d
-  global_load_tr_b64 1200:58
 global dst:v2 address:v1 base:s2 ; offset acc
   global_load_dwordx2 90a-950:15
 global dst:v2 address:v1 base:s2 ; offset scale_offset
   cluster_load_b64 1250:68
-  global_load_b64 1250:15
+  global_load_b64=global_load_dwordx2 1200-1250:15
   global_load_monitor_b64 1250:71
   global_load_tr4_b64 1250:73
-  global_load_tr8_b64 1250:58
+  global_load_tr8_b64=global_load_tr_b64 1250:58
 global dst:v2 address:v1 src0:v2 base:s2 ; atomic offset
-  global_atomic_add_u64 1100-1200:43
+  global_atomic_add_u64=global_atomic_add_x2 1100-1150:43
   global_atomic_add_x2 900-908:62 1010-1030:52
-  global_atomic_and_b64 1100-1200:49
+  global_atomic_and_b64=global_atomic_and_x2 1100-1150:49
   global_atomic_and_x2 900-908:68 1010-1030:59
-  global_atomic_dec_u64 1100-1200:4d
+  global_atomic_dec_u64=global_atomic_dec_x2 1100-1150:4d
   global_atomic_dec_x2 900-908:6c 1010-1030:5d
-  global_atomic_fmax_x2 1010-1030:60
-  global_atomic_fmin_x2 1010-1030:5f
-  global_atomic_inc_u64 1100-1200:4c
+  global_atomic_fmax_x2=global_atomic_max_f64 1010-1030:60
+  global_atomic_fmin_x2=global_atomic_min_f64 1010-1030:5f
+  global_atomic_inc_u64=global_atomic_inc_x2 1100-1150:4c
   global_atomic_inc_x2 900-908:6b 1010-1030:5c
-  global_atomic_max_i64 1100-1200:47
-  global_atomic_max_u64 1100-1200:48
-  global_atomic_min_i64 1100-1200:45
-  global_atomic_min_u64 1100-1200:46
-  global_atomic_or_b64 1100-1200:4a
+  global_atomic_max_i64=global_atomic_smax_x2 1100-1150:47
+  global_atomic_max_u64=global_atomic_umax_x2 1100-1150:48
+  global_atomic_min_i64=global_atomic_smin_x2 1100-1150:45
+  global_atomic_min_u64=global_atomic_umin_x2 1100-1150:46
+  global_atomic_or_b64=global_atomic_or_x2 1100-1150:4a
   global_atomic_or_x2 900-908:69 1010-1030:5a
-  global_atomic_ordered_add_b64 1200:73
   global_atomic_smax_x2 900-908:66 1010-1030:57
   global_atomic_smin_x2 900-908:64 1010-1030:55
-  global_atomic_sub_u64 1100-1200:44
+  global_atomic_sub_u64=global_atomic_sub_x2 1100-1150:44
   global_atomic_sub_x2 900-908:63 1010-1030:53
-  global_atomic_swap_b64 1100-1200:41
+  global_atomic_swap_b64=global_atomic_swap_x2 1100-1150:41
   global_atomic_swap_x2 900-908:60 1010-1030:50
   global_atomic_umax_x2 900-908:67 1010-1030:58
   global_atomic_umin_x2 900-908:65 1010-1030:56
-  global_atomic_xor_b64 1100-1200:4b
+  global_atomic_xor_b64=global_atomic_xor_x2 1100-1150:4b
   global_atomic_xor_x2 900-908:6a 1010-1030:5b
 global dst:v2 address:v1 src0:v2 base:s2 ; atomic offset acc
   global_atomic_add_f64 90a-950:4f
@@ -1150,56 +1196,58 @@ global dst:v2 address:v1 src0:v2 base:s2 ; atomic offset acc
   global_atomic_xor_x2 90a-950:6a
 global dst:v2 address:v1 src0:v2 base:s2 ; atomic offset scale_offset
   global_atomic_add_f64 1250:55
-  global_atomic_add_u64 1250:43
-  global_atomic_and_b64 1250:49
-  global_atomic_dec_u64 1250:4d
-  global_atomic_inc_u64 1250:4c
-  global_atomic_max_i64 1250:47
-  global_atomic_max_num_f64 1250:5c
-  global_atomic_max_u64 1250:48
-  global_atomic_min_i64 1250:45
-  global_atomic_min_num_f64 1250:5b
-  global_atomic_min_u64 1250:46
-  global_atomic_or_b64 1250:4a
-  global_atomic_sub_u64 1250:44
-  global_atomic_swap_b64 1250:41
-  global_atomic_xor_b64 1250:4b
+  global_atomic_add_u64=global_atomic_add_x2 1200-1250:43
+  global_atomic_and_b64=global_atomic_and_x2 1200-1250:49
+  global_atomic_dec_u64=global_atomic_dec_x2 1200-1250:4d
+  global_atomic_inc_u64=global_atomic_inc_x2 1200-1250:4c
+  global_atomic_max_i64=global_atomic_smax_x2 1200-1250:47
+  global_atomic_max_num_f64=global_atomic_max_f64 1250:5c
+  global_atomic_max_u64=global_atomic_umax_x2 1200-1250:48
+  global_atomic_min_i64=global_atomic_smin_x2 1200-1250:45
+  global_atomic_min_num_f64=global_atomic_min_f64 1250:5b
+  global_atomic_min_u64=global_atomic_umin_x2 1200-1250:46
+  global_atomic_or_b64=global_atomic_or_x2 1200-1250:4a
+  global_atomic_ordered_add_b64 1200:73
+  global_atomic_sub_u64=global_atomic_sub_x2 1200-1250:44
+  global_atomic_swap_b64=global_atomic_swap_x2 1200-1250:41
+  global_atomic_xor_b64=global_atomic_xor_x2 1200-1250:4b
 global dst:v2 address:v1 src0:v4 base:s2 ; atomic offset
-  global_atomic_cmpswap_b64 1100-1200:42
+  global_atomic_cmpswap_b64=global_atomic_cmpswap_x2 1100-1150:42
   global_atomic_cmpswap_x2 900-908:61 1010-1030:51
   global_atomic_fcmpswap_x2 1010-1030:5e
 global dst:v2 address:v1 src0:v4 base:s2 ; atomic offset acc
   global_atomic_cmpswap_x2 90a-950:61
 global dst:v2 address:v1 src0:v4 base:s2 ; atomic offset scale_offset
-  global_atomic_cmpswap_b64 1250:42
+  global_atomic_cmpswap_b64=global_atomic_cmpswap_x2 1200-1250:42
+global dst:v2/1 address:v1 base:s2 ; offset scale_offset
+  global_load_tr_b64 1200:58
 global dst:v3 address:v1 base:s2 ; offset
-  global_load_b96 1100-1200:16
+  global_load_b96=global_load_dwordx3 1100-1150:16
   global_load_dwordx3 900-908:16 1010-1030:f
 global dst:v3 address:v1 base:s2 ; offset acc
   global_load_dwordx3 90a-950:16
 global dst:v3 address:v1 base:s2 ; offset scale_offset
-  global_load_b96 1250:16
+  global_load_b96=global_load_dwordx3 1200-1250:16
   global_load_tr6_b96 1250:74
-global dst:v32 address:v1 base:s2 ; offset
-  global_load_block 1200:53
 global dst:v32 address:v1 base:s2 ; offset scale_offset
-  global_load_block 1250:53
+  global_load_block 1200-1250:53
 global dst:v4 address:v1 base:s2 ; offset
-  global_load_b128 1100-1200:17
+  global_load_b128=global_load_dwordx4 1100-1150:17
   global_load_dwordx4 900-908:17 1010-1030:e
-  global_load_tr_b128 1200:57
 global dst:v4 address:v1 base:s2 ; offset acc
   global_load_dwordx4 90a-950:17
 global dst:v4 address:v1 base:s2 ; offset scale_offset
   cluster_load_b128 1250:69
-  global_load_b128 1250:17
+  global_load_b128=global_load_dwordx4 1200-1250:17
   global_load_monitor_b128 1250:72
-  global_load_tr16_b128 1250:57
+  global_load_tr16_b128=global_load_tr_b128 1250:57
+global dst:v4/2 address:v1 base:s2 ; offset scale_offset
+  global_load_tr_b128 1200:57
 global src0:v1 base:s2 ; offset
-  global_store_addtid_b32 1100-1200:29
+  global_store_addtid_b32=global_store_dword_addtid 1100-1150:29
   global_store_dword_addtid 1030:17
 global src0:v1 base:s2 ; offset scale_offset
-  global_store_addtid_b32 1250:29
+  global_store_addtid_b32=global_store_dword_addtid 1200-1250:29
 image
   image_atomic_add 803-90a:12 1010-1030:11 1100-1150:c
   image_atomic_add_flt 1200:83
@@ -1214,11 +1262,11 @@ image
   image_atomic_inc 803-90a:1b 1010-1030:1b 1100-1150:15
   image_atomic_inc_uint 1200:15
   image_atomic_max_flt 1200:85
-  image_atomic_max_int 1200:10
-  image_atomic_max_uint 1200:11
+  image_atomic_max_int=image_atomic_smax_bnt 1200:10
+  image_atomic_max_uint=image_atomic_umax_bint 1200:11
   image_atomic_min_flt 1200:84
-  image_atomic_min_int 1200:e
-  image_atomic_min_uint 1200:f
+  image_atomic_min_int=image_atomic_smin_bnt 1200:e
+  image_atomic_min_uint=image_atomic_umin_bint 1200:f
   image_atomic_or 803-90a:19 1010-1030:19 1100-1200:13
   image_atomic_pk_add_bf16 1200:87
   image_atomic_pk_add_f16 1200:86
@@ -1340,17 +1388,17 @@ interp
   v_interp_p2_f32 803-908:1 1010-1150:1 1200:1,21,41,61
   v_interp_p2_rtz_f16_f32 1100-1150:5 1200:5,25,45,65
 ldsdir
-  ds_direct_load 1200:1
-  ds_param_load 1200:0
+  ds_direct_load=lds_direct_load 1200:1
+  ds_param_load=lds_param_load 1200:0
   lds_direct_load 1100-1150:1
   lds_param_load 1100-1150:0
 mtbuf dst=data:v1 address:v1 base:s4 soffset:s1 ; offset
-  tbuffer_load_d16_format_x 1200:8
-  tbuffer_load_d16_format_xy 1200:9
+  tbuffer_load_d16_format_x=tbuffer_load_format_d16_x 1200:8
+  tbuffer_load_d16_format_xy=tbuffer_load_format_d16_xy 1200:9
   tbuffer_load_format_x 1200:0
 mtbuf dst=data:v1 address:v1 base:s4 soffset:sc1 ; offset
-  tbuffer_load_d16_format_x 1100-1150:8
-  tbuffer_load_d16_format_xy 1100-1150:9
+  tbuffer_load_d16_format_x=tbuffer_load_format_d16_x 1100-1150:8
+  tbuffer_load_d16_format_xy=tbuffer_load_format_d16_xy 1100-1150:9
   tbuffer_load_format_d16_x 803-908:8 1010-1030:8
   tbuffer_load_format_d16_xy 810-908:9 1010-1030:9
   tbuffer_load_format_x 803-908:0 1010-1150:0
@@ -1359,12 +1407,12 @@ mtbuf dst=data:v1 address:v1 base:s4 soffset:sc1 ; offset acc
   tbuffer_load_format_d16_xy 90a-950:9
   tbuffer_load_format_x 90a-950:0
 mtbuf dst=data:v2 address:v1 base:s4 soffset:s1 ; offset
-  tbuffer_load_d16_format_xyz 1200:a
-  tbuffer_load_d16_format_xyzw 1200:b
+  tbuffer_load_d16_format_xyz=tbuffer_load_format_d16_xyz 1200:a
+  tbuffer_load_d16_format_xyzw=tbuffer_load_format_d16_xyzw 1200:b
   tbuffer_load_format_xy 1200:1
 mtbuf dst=data:v2 address:v1 base:s4 soffset:sc1 ; offset
-  tbuffer_load_d16_format_xyz 1100-1150:a
-  tbuffer_load_d16_format_xyzw 1100-1150:b
+  tbuffer_load_d16_format_xyz=tbuffer_load_format_d16_xyz 1100-1150:a
+  tbuffer_load_d16_format_xyzw=tbuffer_load_format_d16_xyzw 1100-1150:b
   tbuffer_load_format_d16_xy 803:9
   tbuffer_load_format_d16_xyz 810-908:a 1010-1030:a
   tbuffer_load_format_d16_xyzw 810-908:b 1010-1030:b
@@ -1388,12 +1436,12 @@ mtbuf dst=data:v4 address:v1 base:s4 soffset:sc1 ; offset
 mtbuf dst=data:v4 address:v1 base:s4 soffset:sc1 ; offset acc
   tbuffer_load_format_xyzw 90a-950:3
 mtbuf src0=data:v1 address:v1 base:s4 soffset:s1 ; offset
-  tbuffer_store_d16_format_x 1200:c
-  tbuffer_store_d16_format_xy 1200:d
+  tbuffer_store_d16_format_x=tbuffer_store_format_d16_x 1200:c
+  tbuffer_store_d16_format_xy=tbuffer_store_format_d16_xy 1200:d
   tbuffer_store_format_x 1200:4
 mtbuf src0=data:v1 address:v1 base:s4 soffset:sc1 ; offset
-  tbuffer_store_d16_format_x 1100-1150:c
-  tbuffer_store_d16_format_xy 1100-1150:d
+  tbuffer_store_d16_format_x=tbuffer_store_format_d16_x 1100-1150:c
+  tbuffer_store_d16_format_xy=tbuffer_store_format_d16_xy 1100-1150:d
   tbuffer_store_format_d16_x 803-908:c 1010-1030:c
   tbuffer_store_format_d16_xy 810-908:d 1010-1030:d
   tbuffer_store_format_x 803-908:4 1010-1150:4
@@ -1402,12 +1450,12 @@ mtbuf src0=data:v1 address:v1 base:s4 soffset:sc1 ; offset acc
   tbuffer_store_format_d16_xy 90a-950:d
   tbuffer_store_format_x 90a-950:4
 mtbuf src0=data:v2 address:v1 base:s4 soffset:s1 ; offset
-  tbuffer_store_d16_format_xyz 1200:e
-  tbuffer_store_d16_format_xyzw 1200:f
+  tbuffer_store_d16_format_xyz=tbuffer_store_format_d16_xyz 1200:e
+  tbuffer_store_d16_format_xyzw=tbuffer_store_format_d16_xyzw 1200:f
   tbuffer_store_format_xy 1200:5
 mtbuf src0=data:v2 address:v1 base:s4 soffset:sc1 ; offset
-  tbuffer_store_d16_format_xyz 1100-1150:e
-  tbuffer_store_d16_format_xyzw 1100-1150:f
+  tbuffer_store_d16_format_xyz=tbuffer_store_format_d16_xyz 1100-1150:e
+  tbuffer_store_d16_format_xyzw=tbuffer_store_format_d16_xyzw 1100-1150:f
   tbuffer_store_format_d16_xy 803:d
   tbuffer_store_format_d16_xyz 810-908:e 1010-1030:e
   tbuffer_store_format_d16_xyzw 810-908:f 1010-1030:f
@@ -1441,21 +1489,21 @@ mubuf
 mubuf base:s4 soffset:sc1 ; offset lds
   buffer_store_lds_dword 803-90a:3d
 mubuf dst=data:v1 address:v1 base:s4 soffset:s1 ; offset tfe
-  buffer_load_b32 1200-1250:14
-  buffer_load_d16_b16 1200-1250:20
-  buffer_load_d16_format_x 1200:8
-  buffer_load_d16_format_xy 1200:9
-  buffer_load_d16_hi_b16 1200-1250:23
-  buffer_load_d16_hi_format_x 1200:26
-  buffer_load_d16_hi_i8 1200-1250:22
-  buffer_load_d16_hi_u8 1200-1250:21
-  buffer_load_d16_i8 1200-1250:1f
-  buffer_load_d16_u8 1200-1250:1e
+  buffer_load_b32=buffer_load_dword 1200-1250:14
+  buffer_load_d16_b16=buffer_load_short_d16 1200-1250:20
+  buffer_load_d16_format_x=buffer_load_format_d16_x 1200:8
+  buffer_load_d16_format_xy=buffer_load_format_d16_xy 1200:9
+  buffer_load_d16_hi_b16=buffer_load_short_d16_hi 1200-1250:23
+  buffer_load_d16_hi_format_x=buffer_load_format_d16_hi_x 1200:26
+  buffer_load_d16_hi_i8=buffer_load_sbyte_d16_hi 1200-1250:22
+  buffer_load_d16_hi_u8=buffer_load_ubyte_d16_hi 1200-1250:21
+  buffer_load_d16_i8=buffer_load_sbyte_d16 1200-1250:1f
+  buffer_load_d16_u8=buffer_load_ubyte_d16 1200-1250:1e
   buffer_load_format_x 1200:0
-  buffer_load_i16 1200-1250:13
-  buffer_load_i8 1200-1250:11
-  buffer_load_u16 1200-1250:12
-  buffer_load_u8 1200-1250:10
+  buffer_load_i16=buffer_load_sshort 1200-1250:13
+  buffer_load_i8=buffer_load_sbyte 1200-1250:11
+  buffer_load_u16=buffer_load_ushort 1200-1250:12
+  buffer_load_u8=buffer_load_ubyte 1200-1250:10
 mubuf dst=data:v1 address:v1 base:s4 soffset:sc1 ; offset acc
   buffer_load_format_d16_hi_x 90a-950:26
   buffer_load_format_d16_x 90a-950:8
@@ -1481,34 +1529,34 @@ mubuf dst=data:v1 address:v1 base:s4 soffset:sc1 ; offset lds tfe
   buffer_load_ubyte 803-908:10 1010-1030:8
   buffer_load_ushort 803-908:12 1010-1030:a
 mubuf dst=data:v1 address:v1 base:s4 soffset:sc1 ; offset tfe
-  buffer_load_b32 1100-1150:14
-  buffer_load_d16_b16 1100-1150:20
-  buffer_load_d16_format_x 1100-1150:8
-  buffer_load_d16_format_xy 1100-1150:9
-  buffer_load_d16_hi_b16 1100-1150:23
-  buffer_load_d16_hi_format_x 1100-1150:26
-  buffer_load_d16_hi_i8 1100-1150:22
-  buffer_load_d16_hi_u8 1100-1150:21
-  buffer_load_d16_i8 1100-1150:1f
-  buffer_load_d16_u8 1100-1150:1e
+  buffer_load_b32=buffer_load_dword 1100-1150:14
+  buffer_load_d16_b16=buffer_load_short_d16 1100-1150:20
+  buffer_load_d16_format_x=buffer_load_format_d16_x 1100-1150:8
+  buffer_load_d16_format_xy=buffer_load_format_d16_xy 1100-1150:9
+  buffer_load_d16_hi_b16=buffer_load_short_d16_hi 1100-1150:23
+  buffer_load_d16_hi_format_x=buffer_load_format_d16_hi_x 1100-1150:26
+  buffer_load_d16_hi_i8=buffer_load_sbyte_d16_hi 1100-1150:22
+  buffer_load_d16_hi_u8=buffer_load_ubyte_d16_hi 1100-1150:21
+  buffer_load_d16_i8=buffer_load_sbyte_d16 1100-1150:1f
+  buffer_load_d16_u8=buffer_load_ubyte_d16 1100-1150:1e
   buffer_load_format_d16_hi_x 900-908:26 1010-1030:26
   buffer_load_format_d16_x 803-908:8 1010-1030:80
   buffer_load_format_d16_xy 810-908:9 1010-1030:81
   buffer_load_format_x 1100-1150:0
-  buffer_load_i16 1100-1150:13
-  buffer_load_i8 1100-1150:11
+  buffer_load_i16=buffer_load_sshort 1100-1150:13
+  buffer_load_i8=buffer_load_sbyte 1100-1150:11
   buffer_load_sbyte_d16 900-908:22 1010-1030:22
   buffer_load_sbyte_d16_hi 900-908:23 1010-1030:23
   buffer_load_short_d16 900-908:24 1010-1030:24
   buffer_load_short_d16_hi 900-908:25 1010-1030:25
-  buffer_load_u16 1100-1150:12
-  buffer_load_u8 1100-1150:10
+  buffer_load_u16=buffer_load_ushort 1100-1150:12
+  buffer_load_u8=buffer_load_ubyte 1100-1150:10
   buffer_load_ubyte_d16 900-908:20 1010-1030:20
   buffer_load_ubyte_d16_hi 900-908:21 1010-1030:21
 mubuf dst=data:v2 address:v1 base:s4 soffset:s1 ; offset tfe
-  buffer_load_b64 1200-1250:15
-  buffer_load_d16_format_xyz 1200:a
-  buffer_load_d16_format_xyzw 1200:b
+  buffer_load_b64=buffer_load_dwordx2 1200-1250:15
+  buffer_load_d16_format_xyz=buffer_load_format_d16_xyz 1200:a
+  buffer_load_d16_format_xyzw=buffer_load_format_d16_xyzw 1200:b
   buffer_load_format_xy 1200:1
 mubuf dst=data:v2 address:v1 base:s4 soffset:sc1 ; offset acc
   buffer_load_dwordx2 90a-950:15
@@ -1516,16 +1564,16 @@ mubuf dst=data:v2 address:v1 base:s4 soffset:sc1 ; offset acc
   buffer_load_format_d16_xyzw 90a-950:b
   buffer_load_format_xy 90a-950:1
 mubuf dst=data:v2 address:v1 base:s4 soffset:sc1 ; offset tfe
-  buffer_load_b64 1100-1150:15
-  buffer_load_d16_format_xyz 1100-1150:a
-  buffer_load_d16_format_xyzw 1100-1150:b
+  buffer_load_b64=buffer_load_dwordx2 1100-1150:15
+  buffer_load_d16_format_xyz=buffer_load_format_d16_xyz 1100-1150:a
+  buffer_load_d16_format_xyzw=buffer_load_format_d16_xyzw 1100-1150:b
   buffer_load_dwordx2 803-908:15 1010-1030:d
   buffer_load_format_d16_xy 803:9
   buffer_load_format_d16_xyz 810-908:a 1010-1030:82
   buffer_load_format_d16_xyzw 810-908:b 1010-1030:83
   buffer_load_format_xy 803-908:1 1010-1150:1
 mubuf dst=data:v3 address:v1 base:s4 soffset:s1 ; offset tfe
-  buffer_load_b96 1200-1250:16
+  buffer_load_b96=buffer_load_dwordx3 1200-1250:16
   buffer_load_format_xyz 1200:2
 mubuf dst=data:v3 address:v1 base:s4 soffset:sc1 ; offset acc
   buffer_load_dwordx3 90a-942:16
@@ -1533,12 +1581,12 @@ mubuf dst=data:v3 address:v1 base:s4 soffset:sc1 ; offset acc
 mubuf dst=data:v3 address:v1 base:s4 soffset:sc1 ; offset lds acc
   buffer_load_dwordx3 950:16
 mubuf dst=data:v3 address:v1 base:s4 soffset:sc1 ; offset tfe
-  buffer_load_b96 1100-1150:16
+  buffer_load_b96=buffer_load_dwordx3 1100-1150:16
   buffer_load_dwordx3 803-908:16 1010-1030:f
   buffer_load_format_d16_xyz 803:a
   buffer_load_format_xyz 803-908:2 1010-1150:2
 mubuf dst=data:v4 address:v1 base:s4 soffset:s1 ; offset tfe
-  buffer_load_b128 1200-1250:17
+  buffer_load_b128=buffer_load_dwordx4 1200-1250:17
   buffer_load_format_xyzw 1200:3
 mubuf dst=data:v4 address:v1 base:s4 soffset:sc1 ; offset acc
   buffer_load_dwordx4 90a-942:17
@@ -1546,63 +1594,63 @@ mubuf dst=data:v4 address:v1 base:s4 soffset:sc1 ; offset acc
 mubuf dst=data:v4 address:v1 base:s4 soffset:sc1 ; offset lds acc
   buffer_load_dwordx4 950:17
 mubuf dst=data:v4 address:v1 base:s4 soffset:sc1 ; offset tfe
-  buffer_load_b128 1100-1150:17
+  buffer_load_b128=buffer_load_dwordx4 1100-1150:17
   buffer_load_dwordx4 803-908:17 1010-1030:e
   buffer_load_format_d16_xyzw 803:b
   buffer_load_format_xyzw 803-908:3 1010-1150:3
 mubuf src0=data:v1 (dst=data:v1) address:v1 base:s4 soffset:s1 ; atomic offset
   buffer_atomic_add_f32 1200-1250:56
-  buffer_atomic_add_u32 1200-1250:35
-  buffer_atomic_and_b32 1200-1250:3c
+  buffer_atomic_add_u32=buffer_atomic_add 1200-1250:35
+  buffer_atomic_and_b32=buffer_atomic_and 1200-1250:3c
   buffer_atomic_cond_sub_u32 1200-1250:50
-  buffer_atomic_dec_u32 1200-1250:40
-  buffer_atomic_inc_u32 1200-1250:3f
-  buffer_atomic_max_i32 1200-1250:3a
-  buffer_atomic_max_num_f32 1200-1250:52
-  buffer_atomic_max_u32 1200-1250:3b
-  buffer_atomic_min_i32 1200-1250:38
-  buffer_atomic_min_num_f32 1200-1250:51
-  buffer_atomic_min_u32 1200-1250:39
-  buffer_atomic_or_b32 1200-1250:3d
+  buffer_atomic_dec_u32=buffer_atomic_dec 1200-1250:40
+  buffer_atomic_inc_u32=buffer_atomic_inc 1200-1250:3f
+  buffer_atomic_max_i32=buffer_atomic_smax 1200-1250:3a
+  buffer_atomic_max_num_f32=buffer_atomic_fmax 1200-1250:52
+  buffer_atomic_max_u32=buffer_atomic_umax 1200-1250:3b
+  buffer_atomic_min_i32=buffer_atomic_smin 1200-1250:38
+  buffer_atomic_min_num_f32=buffer_atomic_fmin 1200-1250:51
+  buffer_atomic_min_u32=buffer_atomic_umin 1200-1250:39
+  buffer_atomic_or_b32=buffer_atomic_or 1200-1250:3d
   buffer_atomic_pk_add_bf16 1200-1250:5a
   buffer_atomic_pk_add_f16 1200-1250:59
-  buffer_atomic_sub_clamp_u32 1200-1250:37
-  buffer_atomic_sub_u32 1200-1250:36
-  buffer_atomic_swap_b32 1200-1250:33
-  buffer_atomic_xor_b32 1200-1250:3e
+  buffer_atomic_sub_clamp_u32=buffer_atomic_csub 1200-1250:37
+  buffer_atomic_sub_u32=buffer_atomic_sub 1200-1250:36
+  buffer_atomic_swap_b32=buffer_atomic_swap 1200-1250:33
+  buffer_atomic_xor_b32=buffer_atomic_xor 1200-1250:3e
 mubuf src0=data:v1 (dst=data:v1) address:v1 base:s4 soffset:sc1 ; atomic offset
   buffer_atomic_add 803-908:42 1010-1030:32
   buffer_atomic_add_f32 908:4d 1100-1150:56
-  buffer_atomic_add_u32 1100-1150:35
+  buffer_atomic_add_u32=buffer_atomic_add 1100-1150:35
   buffer_atomic_and 803-908:48 1010-1030:39
-  buffer_atomic_and_b32 1100-1150:3c
+  buffer_atomic_and_b32=buffer_atomic_and 1100-1150:3c
   buffer_atomic_csub 1030:34
-  buffer_atomic_csub_u32 1100-1150:37
+  buffer_atomic_csub_u32=buffer_atomic_csub 1100-1150:37
   buffer_atomic_dec 803-908:4c 1010-1030:3d
-  buffer_atomic_dec_u32 1100-1150:40
+  buffer_atomic_dec_u32=buffer_atomic_dec 1100-1150:40
   buffer_atomic_fmax 1010-1030:40
   buffer_atomic_fmin 1010-1030:3f
   buffer_atomic_inc 803-908:4b 1010-1030:3c
-  buffer_atomic_inc_u32 1100-1150:3f
-  buffer_atomic_max_f32 1100-1150:52
-  buffer_atomic_max_i32 1100-1150:3a
-  buffer_atomic_max_u32 1100-1150:3b
-  buffer_atomic_min_f32 1100-1150:51
-  buffer_atomic_min_i32 1100-1150:38
-  buffer_atomic_min_u32 1100-1150:39
+  buffer_atomic_inc_u32=buffer_atomic_inc 1100-1150:3f
+  buffer_atomic_max_f32=buffer_atomic_fmax 1100-1150:52
+  buffer_atomic_max_i32=buffer_atomic_smax 1100-1150:3a
+  buffer_atomic_max_u32=buffer_atomic_umax 1100-1150:3b
+  buffer_atomic_min_f32=buffer_atomic_fmin 1100-1150:51
+  buffer_atomic_min_i32=buffer_atomic_smin 1100-1150:38
+  buffer_atomic_min_u32=buffer_atomic_umin 1100-1150:39
   buffer_atomic_or 803-908:49 1010-1030:3a
-  buffer_atomic_or_b32 1100-1150:3d
+  buffer_atomic_or_b32=buffer_atomic_or 1100-1150:3d
   buffer_atomic_pk_add_f16 908:4e
   buffer_atomic_smax 803-908:46 1010-1030:37
   buffer_atomic_smin 803-908:44 1010-1030:35
   buffer_atomic_sub 803-908:43 1010-1030:33
-  buffer_atomic_sub_u32 1100-1150:36
+  buffer_atomic_sub_u32=buffer_atomic_sub 1100-1150:36
   buffer_atomic_swap 803-908:40 1010-1030:30
-  buffer_atomic_swap_b32 1100-1150:33
+  buffer_atomic_swap_b32=buffer_atomic_swap 1100-1150:33
   buffer_atomic_umax 803-908:47 1010-1030:38
   buffer_atomic_umin 803-908:45 1010-1030:36
   buffer_atomic_xor 803-908:4a 1010-1030:3b
-  buffer_atomic_xor_b32 1100-1150:3e
+  buffer_atomic_xor_b32=buffer_atomic_xor 1100-1150:3e
 mubuf src0=data:v1 (dst=data:v1) address:v1 base:s4 soffset:sc1 ; atomic offset acc
   buffer_atomic_add 90a-950:42
   buffer_atomic_add_f32 90a-950:4d
@@ -1620,14 +1668,14 @@ mubuf src0=data:v1 (dst=data:v1) address:v1 base:s4 soffset:sc1 ; atomic offset 
   buffer_atomic_umin 90a-950:45
   buffer_atomic_xor 90a-950:4a
 mubuf src0=data:v1 address:v1 base:s4 soffset:s1 ; offset tfe
-  buffer_store_b16 1200-1250:19
-  buffer_store_b32 1200-1250:1a
-  buffer_store_b8 1200-1250:18
-  buffer_store_d16_format_x 1200:c
-  buffer_store_d16_format_xy 1200:d
-  buffer_store_d16_hi_b16 1200-1250:25
-  buffer_store_d16_hi_b8 1200-1250:24
-  buffer_store_d16_hi_format_x 1200:27
+  buffer_store_b16=buffer_store_short 1200-1250:19
+  buffer_store_b32=buffer_store_dword 1200-1250:1a
+  buffer_store_b8=buffer_store_byte 1200-1250:18
+  buffer_store_d16_format_x=buffer_store_format_d16_x 1200:c
+  buffer_store_d16_format_xy=buffer_store_format_d16_xy 1200:d
+  buffer_store_d16_hi_b16=buffer_store_short_d16_hi 1200-1250:25
+  buffer_store_d16_hi_b8=buffer_store_byte_d16_hi 1200-1250:24
+  buffer_store_d16_hi_format_x=buffer_store_format_d16_hi_x 1200:27
   buffer_store_format_x 1200:4
 mubuf src0=data:v1 address:v1 base:s4 soffset:sc1 ; offset acc
   buffer_store_byte 90a-950:18
@@ -1640,16 +1688,16 @@ mubuf src0=data:v1 address:v1 base:s4 soffset:sc1 ; offset acc
   buffer_store_short 90a-950:1a
   buffer_store_short_d16_hi 90a-950:1b
 mubuf src0=data:v1 address:v1 base:s4 soffset:sc1 ; offset tfe
-  buffer_store_b16 1100-1150:19
-  buffer_store_b32 1100-1150:1a
-  buffer_store_b8 1100-1150:18
+  buffer_store_b16=buffer_store_short 1100-1150:19
+  buffer_store_b32=buffer_store_dword 1100-1150:1a
+  buffer_store_b8=buffer_store_byte 1100-1150:18
   buffer_store_byte 803-908:18 1010-1030:18
   buffer_store_byte_d16_hi 900-908:19 1010-1030:19
-  buffer_store_d16_format_x 1100-1150:c
-  buffer_store_d16_format_xy 1100-1150:d
-  buffer_store_d16_hi_b16 1100-1150:25
-  buffer_store_d16_hi_b8 1100-1150:24
-  buffer_store_d16_hi_format_x 1100-1150:27
+  buffer_store_d16_format_x=buffer_store_format_d16_x 1100-1150:c
+  buffer_store_d16_format_xy=buffer_store_format_d16_xy 1100-1150:d
+  buffer_store_d16_hi_b16=buffer_store_short_d16_hi 1100-1150:25
+  buffer_store_d16_hi_b8=buffer_store_byte_d16_hi 1100-1150:24
+  buffer_store_d16_hi_format_x=buffer_store_format_d16_hi_x 1100-1150:27
   buffer_store_dword 803-908:1c 1010-1030:1c
   buffer_store_format_d16_hi_x 900-908:27 1010-1030:27
   buffer_store_format_d16_x 803-908:c 1010-1030:84
@@ -1658,56 +1706,60 @@ mubuf src0=data:v1 address:v1 base:s4 soffset:sc1 ; offset tfe
   buffer_store_short 803-908:1a 1010-1030:1a
   buffer_store_short_d16_hi 900-908:1b 1010-1030:1b
 mubuf src0=data:v2 (dst=data:v1) address:v1 base:s4 soffset:s1 ; atomic offset
-  buffer_atomic_cmpswap_b32 1200-1250:34
+  buffer_atomic_cmpswap_b32=buffer_atomic_cmpswap 1250:34
 mubuf src0=data:v2 (dst=data:v1) address:v1 base:s4 soffset:sc1 ; atomic offset
-  buffer_atomic_cmpswap 803-908:41 1010-1030:31
-  buffer_atomic_cmpswap_b32 1100-1150:34
-  buffer_atomic_cmpswap_f32 1100-1150:50
-  buffer_atomic_fcmpswap 1010-1030:3e
+  buffer_atomic_cmpswap 803-908:41
 mubuf src0=data:v2 (dst=data:v1) address:v1 base:s4 soffset:sc1 ; atomic offset acc
   buffer_atomic_cmpswap 90a-950:41
+mubuf src0=data:v2 (dst=data:v1/2) address:v1 base:s4 soffset:s1 ; atomic offset
+  buffer_atomic_cmpswap_b32=buffer_atomic_cmpswap 1200:34
+mubuf src0=data:v2 (dst=data:v1/2) address:v1 base:s4 soffset:sc1 ; atomic offset
+  buffer_atomic_cmpswap 1010-1030:31
+  buffer_atomic_cmpswap_b32=buffer_atomic_cmpswap 1100-1150:34
+  buffer_atomic_cmpswap_f32=buffer_atomic_fcmpswap 1100-1150:50
+  buffer_atomic_fcmpswap 1010-1030:3e
 mubuf src0=data:v2 (dst=data:v2) address:v1 base:s4 soffset:s1 ; atomic offset
   buffer_atomic_add_f64 1250:55
-  buffer_atomic_add_u64 1200-1250:43
-  buffer_atomic_and_b64 1200-1250:49
-  buffer_atomic_dec_u64 1200-1250:4d
-  buffer_atomic_inc_u64 1200-1250:4c
-  buffer_atomic_max_i64 1200-1250:47
-  buffer_atomic_max_num_f64 1250:5c
-  buffer_atomic_max_u64 1200-1250:48
-  buffer_atomic_min_i64 1200-1250:45
-  buffer_atomic_min_num_f64 1250:5b
-  buffer_atomic_min_u64 1200-1250:46
-  buffer_atomic_or_b64 1200-1250:4a
-  buffer_atomic_sub_u64 1200-1250:44
-  buffer_atomic_swap_b64 1200-1250:41
-  buffer_atomic_xor_b64 1200-1250:4b
+  buffer_atomic_add_u64=buffer_atomic_add_x2 1200-1250:43
+  buffer_atomic_and_b64=buffer_atomic_and_x2 1200-1250:49
+  buffer_atomic_dec_u64=buffer_atomic_dec_x2 1200-1250:4d
+  buffer_atomic_inc_u64=buffer_atomic_inc_x2 1200-1250:4c
+  buffer_atomic_max_i64=buffer_atomic_smax_x2 1200-1250:47
+  buffer_atomic_max_num_f64=buffer_atomic_max_f64 1250:5c
+  buffer_atomic_max_u64=buffer_atomic_umax_x2 1200-1250:48
+  buffer_atomic_min_i64=buffer_atomic_smin_x2 1200-1250:45
+  buffer_atomic_min_num_f64=buffer_atomic_min_f64 1250:5b
+  buffer_atomic_min_u64=buffer_atomic_umin_x2 1200-1250:46
+  buffer_atomic_or_b64=buffer_atomic_or_x2 1200-1250:4a
+  buffer_atomic_sub_u64=buffer_atomic_sub_x2 1200-1250:44
+  buffer_atomic_swap_b64=buffer_atomic_swap_x2 1200-1250:41
+  buffer_atomic_xor_b64=buffer_atomic_xor_x2 1200-1250:4b
 mubuf src0=data:v2 (dst=data:v2) address:v1 base:s4 soffset:sc1 ; atomic offset
-  buffer_atomic_add_u64 1100-1150:43
+  buffer_atomic_add_u64=buffer_atomic_add_x2 1100-1150:43
   buffer_atomic_add_x2 803-908:62 1010-1030:52
-  buffer_atomic_and_b64 1100-1150:49
+  buffer_atomic_and_b64=buffer_atomic_and_x2 1100-1150:49
   buffer_atomic_and_x2 803-908:68 1010-1030:59
-  buffer_atomic_dec_u64 1100-1150:4d
+  buffer_atomic_dec_u64=buffer_atomic_dec_x2 1100-1150:4d
   buffer_atomic_dec_x2 803-908:6c 1010-1030:5d
-  buffer_atomic_fmax_x2 1010-1030:60
-  buffer_atomic_fmin_x2 1010-1030:5f
-  buffer_atomic_inc_u64 1100-1150:4c
+  buffer_atomic_fmax_x2=buffer_atomic_max_f64 1010-1030:60
+  buffer_atomic_fmin_x2=buffer_atomic_min_f64 1010-1030:5f
+  buffer_atomic_inc_u64=buffer_atomic_inc_x2 1100-1150:4c
   buffer_atomic_inc_x2 803-908:6b 1010-1030:5c
-  buffer_atomic_max_i64 1100-1150:47
-  buffer_atomic_max_u64 1100-1150:48
-  buffer_atomic_min_i64 1100-1150:45
-  buffer_atomic_min_u64 1100-1150:46
-  buffer_atomic_or_b64 1100-1150:4a
+  buffer_atomic_max_i64=buffer_atomic_smax_x2 1100-1150:47
+  buffer_atomic_max_u64=buffer_atomic_umax_x2 1100-1150:48
+  buffer_atomic_min_i64=buffer_atomic_smin_x2 1100-1150:45
+  buffer_atomic_min_u64=buffer_atomic_umin_x2 1100-1150:46
+  buffer_atomic_or_b64=buffer_atomic_or_x2 1100-1150:4a
   buffer_atomic_or_x2 803-908:69 1010-1030:5a
   buffer_atomic_smax_x2 803-908:66 1010-1030:57
   buffer_atomic_smin_x2 803-908:64 1010-1030:55
-  buffer_atomic_sub_u64 1100-1150:44
+  buffer_atomic_sub_u64=buffer_atomic_sub_x2 1100-1150:44
   buffer_atomic_sub_x2 803-908:63 1010-1030:53
-  buffer_atomic_swap_b64 1100-1150:41
+  buffer_atomic_swap_b64=buffer_atomic_swap_x2 1100-1150:41
   buffer_atomic_swap_x2 803-908:60 1010-1030:50
   buffer_atomic_umax_x2 803-908:67 1010-1030:58
   buffer_atomic_umin_x2 803-908:65 1010-1030:56
-  buffer_atomic_xor_b64 1100-1150:4b
+  buffer_atomic_xor_b64=buffer_atomic_xor_x2 1100-1150:4b
   buffer_atomic_xor_x2 803-908:6a 1010-1030:5b
 mubuf src0=data:v2 (dst=data:v2) address:v1 base:s4 soffset:sc1 ; atomic offset acc
   buffer_atomic_add_f64 90a-950:4f
@@ -1726,9 +1778,9 @@ mubuf src0=data:v2 (dst=data:v2) address:v1 base:s4 soffset:sc1 ; atomic offset 
   buffer_atomic_umin_x2 90a-950:65
   buffer_atomic_xor_x2 90a-950:6a
 mubuf src0=data:v2 address:v1 base:s4 soffset:s1 ; offset tfe
-  buffer_store_b64 1200-1250:1b
-  buffer_store_d16_format_xyz 1200:e
-  buffer_store_d16_format_xyzw 1200:f
+  buffer_store_b64=buffer_store_dwordx2 1200-1250:1b
+  buffer_store_d16_format_xyz=buffer_store_format_d16_xyz 1200:e
+  buffer_store_d16_format_xyzw=buffer_store_format_d16_xyzw 1200:f
   buffer_store_format_xy 1200:5
 mubuf src0=data:v2 address:v1 base:s4 soffset:sc1 ; offset acc
   buffer_store_dwordx2 90a-950:1d
@@ -1736,41 +1788,45 @@ mubuf src0=data:v2 address:v1 base:s4 soffset:sc1 ; offset acc
   buffer_store_format_d16_xyzw 90a-950:f
   buffer_store_format_xy 90a-950:5
 mubuf src0=data:v2 address:v1 base:s4 soffset:sc1 ; offset tfe
-  buffer_store_b64 1100-1150:1b
-  buffer_store_d16_format_xyz 1100-1150:e
-  buffer_store_d16_format_xyzw 1100-1150:f
+  buffer_store_b64=buffer_store_dwordx2 1100-1150:1b
+  buffer_store_d16_format_xyz=buffer_store_format_d16_xyz 1100-1150:e
+  buffer_store_d16_format_xyzw=buffer_store_format_d16_xyzw 1100-1150:f
   buffer_store_dwordx2 803-908:1d 1010-1030:1d
   buffer_store_format_d16_xy 803:d
   buffer_store_format_d16_xyz 810-908:e 1010-1030:86
   buffer_store_format_d16_xyzw 810-908:f 1010-1030:87
   buffer_store_format_xy 803-908:5 1010-1150:5
 mubuf src0=data:v3 address:v1 base:s4 soffset:s1 ; offset tfe
-  buffer_store_b96 1200-1250:1c
+  buffer_store_b96=buffer_store_dwordx3 1200-1250:1c
   buffer_store_format_xyz 1200:6
 mubuf src0=data:v3 address:v1 base:s4 soffset:sc1 ; offset acc
   buffer_store_dwordx3 90a-950:1e
   buffer_store_format_xyz 90a-950:6
 mubuf src0=data:v3 address:v1 base:s4 soffset:sc1 ; offset tfe
-  buffer_store_b96 1100-1150:1c
+  buffer_store_b96=buffer_store_dwordx3 1100-1150:1c
   buffer_store_dwordx3 803-908:1e 1010-1030:1f
   buffer_store_format_d16_xyz 803:e
   buffer_store_format_xyz 803-908:6 1010-1150:6
 mubuf src0=data:v4 (dst=data:v2) address:v1 base:s4 soffset:s1 ; atomic offset
-  buffer_atomic_cmpswap_b64 1200-1250:42
+  buffer_atomic_cmpswap_b64=buffer_atomic_cmpswap_x2 1250:42
 mubuf src0=data:v4 (dst=data:v2) address:v1 base:s4 soffset:sc1 ; atomic offset
-  buffer_atomic_cmpswap_b64 1100-1150:42
-  buffer_atomic_cmpswap_x2 803-908:61 1010-1030:51
-  buffer_atomic_fcmpswap_x2 1010-1030:5e
+  buffer_atomic_cmpswap_x2 803-908:61
 mubuf src0=data:v4 (dst=data:v2) address:v1 base:s4 soffset:sc1 ; atomic offset acc
   buffer_atomic_cmpswap_x2 90a-950:61
+mubuf src0=data:v4 (dst=data:v2/4) address:v1 base:s4 soffset:s1 ; atomic offset
+  buffer_atomic_cmpswap_b64=buffer_atomic_cmpswap_x2 1200:42
+mubuf src0=data:v4 (dst=data:v2/4) address:v1 base:s4 soffset:sc1 ; atomic offset
+  buffer_atomic_cmpswap_b64=buffer_atomic_cmpswap_x2 1100-1150:42
+  buffer_atomic_cmpswap_x2 1010-1030:51
+  buffer_atomic_fcmpswap_x2 1010-1030:5e
 mubuf src0=data:v4 address:v1 base:s4 soffset:s1 ; offset tfe
-  buffer_store_b128 1200-1250:1d
+  buffer_store_b128=buffer_store_dwordx4 1200-1250:1d
   buffer_store_format_xyzw 1200:7
 mubuf src0=data:v4 address:v1 base:s4 soffset:sc1 ; offset acc
   buffer_store_dwordx4 90a-950:1f
   buffer_store_format_xyzw 90a-950:7
 mubuf src0=data:v4 address:v1 base:s4 soffset:sc1 ; offset tfe
-  buffer_store_b128 1100-1150:1d
+  buffer_store_b128=buffer_store_dwordx4 1100-1150:1d
   buffer_store_dwordx4 803-908:1f 1010-1030:1e
   buffer_store_format_d16_xyzw 803:f
   buffer_store_format_xyzw 803-908:7 1010-1150:7
@@ -1837,9 +1893,9 @@ scaled dst:v16 src0:v16 src1:v8 src2:vc16 scale0:vsc1 scale1:vsc1 ; matrix_a_sca
   v_wmma_scale_f32_32x16x128_f4 1250:88
 scaled dst:v8 src0:v16 src1:v16 src2:vc8 scale0:vsc1 scale1:vsc1 ; by_format matrix_a_fmt matrix_b_fmt matrix_b_fmt_high matrix_a_scale matrix_b_scale matrix_a_scale_fmt matrix_b_scale_fmt matrix_a_reuse matrix_b_reuse neg2 neghi2
   v_wmma_scale_f32_16x16x128_f8f6f4 1250:33
-scaled16 dst:v16 src0:v16 src1:v8 src2:vc16 scale0:vsc2.b64 scale1:vsc2.b64 ; matrix_a_scale matrix_b_scale matrix_a_scale_fmt matrix_b_scale_fmt matrix_a_reuse matrix_b_reuse neg2 neghi2
+scaled16 dst:v16 src0:v16 src1:v8 src2:vc16 scale0:vsc2.i64 scale1:vsc2.i64 ; matrix_a_scale matrix_b_scale matrix_a_scale_fmt matrix_b_scale_fmt matrix_a_reuse matrix_b_reuse neg2 neghi2
   v_wmma_scale16_f32_32x16x128_f4 1250:88
-scaled16 dst:v8 src0:v16 src1:v16 src2:vc8 scale0:vsc2.b64 scale1:vsc2.b64 ; by_format matrix_a_fmt matrix_b_fmt matrix_b_fmt_high matrix_a_scale matrix_b_scale matrix_a_scale_fmt matrix_b_scale_fmt matrix_a_reuse matrix_b_reuse neg2 neghi2
+scaled16 dst:v8 src0:v16 src1:v16 src2:vc8 scale0:vsc2.i64 scale1:vsc2.i64 ; by_format matrix_a_fmt matrix_b_fmt matrix_b_fmt_high matrix_a_scale matrix_b_scale matrix_a_scale_fmt matrix_b_scale_fmt matrix_a_reuse matrix_b_reuse neg2 neghi2
   v_wmma_scale16_f32_16x16x128_f8f6f4 1250:33
 scratch address:v1 base:s1 ; offset
   scratch_load_lds_dword 942-950:2a
@@ -1848,13 +1904,13 @@ scratch address:v1 base:s1 ; offset
   scratch_load_lds_ubyte 942-950:26
   scratch_load_lds_ushort 942-950:28
 scratch address:v1 src0:v1 base:s1 ; offset
-  scratch_store_b16 1100-1200:19
-  scratch_store_b32 1100-1200:1a
-  scratch_store_b8 1100-1200:18
+  scratch_store_b16=scratch_store_short 1100-1150:19
+  scratch_store_b32=scratch_store_dword 1100-1150:1a
+  scratch_store_b8=scratch_store_byte 1100-1150:18
   scratch_store_byte 900-908:18 1010-1030:18
   scratch_store_byte_d16_hi 900-908:19 1010-1030:19
-  scratch_store_d16_hi_b16 1100-1200:25
-  scratch_store_d16_hi_b8 1100-1200:24
+  scratch_store_d16_hi_b16=scratch_store_short_d16_hi 1100-1150:25
+  scratch_store_d16_hi_b8=scratch_store_byte_d16_hi 1100-1150:24
   scratch_store_dword 900-908:1c 1010-1030:1c
   scratch_store_short 900-908:1a 1010-1030:1a
   scratch_store_short_d16_hi 900-908:1b 1010-1030:1b
@@ -1865,52 +1921,50 @@ scratch address:v1 src0:v1 base:s1 ; offset acc
   scratch_store_short 90a-950:1a
   scratch_store_short_d16_hi 90a-950:1b
 scratch address:v1 src0:v1 base:s1 ; offset scale_offset
-  scratch_store_b16 1250:19
-  scratch_store_b32 1250:1a
-  scratch_store_b8 1250:18
-  scratch_store_d16_hi_b16 1250:25
-  scratch_store_d16_hi_b8 1250:24
+  scratch_store_b16=scratch_store_short 1200-1250:19
+  scratch_store_b32=scratch_store_dword 1200-1250:1a
+  scratch_store_b8=scratch_store_byte 1200-1250:18
+  scratch_store_d16_hi_b16=scratch_store_short_d16_hi 1200-1250:25
+  scratch_store_d16_hi_b8=scratch_store_byte_d16_hi 1200-1250:24
 scratch address:v1 src0:v2 base:s1 ; offset
-  scratch_store_b64 1100-1200:1b
+  scratch_store_b64=scratch_store_dwordx2 1100-1150:1b
   scratch_store_dwordx2 900-908:1d 1010-1030:1d
 scratch address:v1 src0:v2 base:s1 ; offset acc
   scratch_store_dwordx2 90a-950:1d
 scratch address:v1 src0:v2 base:s1 ; offset scale_offset
-  scratch_store_b64 1250:1b
+  scratch_store_b64=scratch_store_dwordx2 1200-1250:1b
 scratch address:v1 src0:v3 base:s1 ; offset
-  scratch_store_b96 1100-1200:1c
+  scratch_store_b96=scratch_store_dwordx3 1100-1150:1c
   scratch_store_dwordx3 900-908:1e 1010-1030:1f
 scratch address:v1 src0:v3 base:s1 ; offset acc
   scratch_store_dwordx3 90a-950:1e
 scratch address:v1 src0:v3 base:s1 ; offset scale_offset
-  scratch_store_b96 1250:1c
-scratch address:v1 src0:v32 base:s1 ; offset
-  scratch_store_block 1200:54
+  scratch_store_b96=scratch_store_dwordx3 1200-1250:1c
 scratch address:v1 src0:v32 base:s1 ; offset scale_offset
-  scratch_store_block 1250:54
+  scratch_store_block 1200-1250:54
 scratch address:v1 src0:v4 base:s1 ; offset
-  scratch_store_b128 1100-1200:1d
+  scratch_store_b128=scratch_store_dwordx4 1100-1150:1d
   scratch_store_dwordx4 900-908:1f 1010-1030:1e
 scratch address:v1 src0:v4 base:s1 ; offset acc
   scratch_store_dwordx4 90a-950:1f
 scratch address:v1 src0:v4 base:s1 ; offset scale_offset
-  scratch_store_b128 1250:1d
+  scratch_store_b128=scratch_store_dwordx4 1200-1250:1d
 scratch dst:v1 address:v1 base:s1 ; offset
-  scratch_load_b32 1100-1200:14
-  scratch_load_d16_b16 1100-1200:20
-  scratch_load_d16_hi_b16 1100-1200:23
-  scratch_load_d16_hi_i8 1100-1200:22
-  scratch_load_d16_hi_u8 1100-1200:21
-  scratch_load_d16_i8 1100-1200:1f
-  scratch_load_d16_u8 1100-1200:1e
-  scratch_load_i16 1100-1200:13
-  scratch_load_i8 1100-1200:11
+  scratch_load_b32=scratch_load_dword 1100-1150:14
+  scratch_load_d16_b16=scratch_load_short_d16 1100-1150:20
+  scratch_load_d16_hi_b16=scratch_load_short_d16_hi 1100-1150:23
+  scratch_load_d16_hi_i8=scratch_load_sbyte_d16_hi 1100-1150:22
+  scratch_load_d16_hi_u8=scratch_load_ubyte_d16_hi 1100-1150:21
+  scratch_load_d16_i8=scratch_load_sbyte_d16 1100-1150:1f
+  scratch_load_d16_u8=scratch_load_ubyte_d16 1100-1150:1e
+  scratch_load_i16=scratch_load_sshort 1100-1150:13
+  scratch_load_i8=scratch_load_sbyte 1100-1150:11
   scratch_load_sbyte_d16 900-908:22 1010-1030:22
   scratch_load_sbyte_d16_hi 900-908:23 1010-1030:23
   scratch_load_short_d16 900-908:24 1010-1030:24
   scratch_load_short_d16_hi 900-908:25 1010-1030:25
-  scratch_load_u16 1100-1200:12
-  scratch_load_u8 1100-1200:10
+  scratch_load_u16=scratch_load_ushort 1100-1150:12
+  scratch_load_u8=scratch_load_ubyte 1100-1150:10
   scratch_load_ubyte_d16 900-908:20 1010-1030:20
   scratch_load_ubyte_d16_hi 900-908:21 1010-1030:21
 scratch dst:v1 address:v1 base:s1 ; offset acc
@@ -1938,139 +1992,125 @@ scratch dst:v1 address:v1 base:s1 ; offset lds acc
   scratch_load_ubyte 90a:10
   scratch_load_ushort 90a:12
 scratch dst:v1 address:v1 base:s1 ; offset scale_offset
-  scratch_load_b32 1250:14
-  scratch_load_d16_b16 1250:20
-  scratch_load_d16_hi_b16 1250:23
-  scratch_load_d16_hi_i8 1250:22
-  scratch_load_d16_hi_u8 1250:21
-  scratch_load_d16_i8 1250:1f
-  scratch_load_d16_u8 1250:1e
-  scratch_load_i16 1250:13
-  scratch_load_i8 1250:11
-  scratch_load_u16 1250:12
-  scratch_load_u8 1250:10
+  scratch_load_b32=scratch_load_dword 1200-1250:14
+  scratch_load_d16_b16=scratch_load_short_d16 1200-1250:20
+  scratch_load_d16_hi_b16=scratch_load_short_d16_hi 1200-1250:23
+  scratch_load_d16_hi_i8=scratch_load_sbyte_d16_hi 1200-1250:22
+  scratch_load_d16_hi_u8=scratch_load_ubyte_d16_hi 1200-1250:21
+  scratch_load_d16_i8=scratch_load_sbyte_d16 1200-1250:1f
+  scratch_load_d16_u8=scratch_load_ubyte_d16 1200-1250:1e
+  scratch_load_i16=scratch_load_sshort 1200-1250:13
+  scratch_load_i8=scratch_load_sbyte 1200-1250:11
+  scratch_load_u16=scratch_load_ushort 1200-1250:12
+  scratch_load_u8=scratch_load_ubyte 1200-1250:10
 scratch dst:v2 address:v1 base:s1 ; offset
-  scratch_load_b64 1100-1200:15
+  scratch_load_b64=scratch_load_dwordx2 1100-1150:15
   scratch_load_dwordx2 900-908:15 1010-1030:d
 scratch dst:v2 address:v1 base:s1 ; offset acc
   scratch_load_dwordx2 90a-950:15
 scratch dst:v2 address:v1 base:s1 ; offset scale_offset
-  scratch_load_b64 1250:15
+  scratch_load_b64=scratch_load_dwordx2 1200-1250:15
 scratch dst:v3 address:v1 base:s1 ; offset
-  scratch_load_b96 1100-1200:16
+  scratch_load_b96=scratch_load_dwordx3 1100-1150:16
   scratch_load_dwordx3 900-908:16 1010-1030:f
 scratch dst:v3 address:v1 base:s1 ; offset acc
   scratch_load_dwordx3 90a-950:16
 scratch dst:v3 address:v1 base:s1 ; offset scale_offset
-  scratch_load_b96 1250:16
-scratch dst:v32 address:v1 base:s1 ; offset
-  scratch_load_block 1200:53
+  scratch_load_b96=scratch_load_dwordx3 1200-1250:16
 scratch dst:v32 address:v1 base:s1 ; offset scale_offset
-  scratch_load_block 1250:53
+  scratch_load_block 1200-1250:53
 scratch dst:v4 address:v1 base:s1 ; offset
-  scratch_load_b128 1100-1200:17
+  scratch_load_b128=scratch_load_dwordx4 1100-1150:17
   scratch_load_dwordx4 900-908:17 1010-1030:e
 scratch dst:v4 address:v1 base:s1 ; offset acc
   scratch_load_dwordx4 90a-950:17
 scratch dst:v4 address:v1 base:s1 ; offset scale_offset
-  scratch_load_b128 1250:17
+  scratch_load_b128=scratch_load_dwordx4 1200-1250:17
 smem
   s_dcache_inv 803-1030:20 1100-1250:21
   s_dcache_inv_vol 803-950:22
   s_dcache_wb 803-1013:21
   s_dcache_wb_vol 803-950:23
   s_gl1_inv 1010-1030:1f 1100-1150:20
+smem base:s2 imm=offset soffset:s1 src0=data:n1 ; offset
+  s_prefetch_data 1200-1250:26
+  s_prefetch_inst 1200-1250:24
 smem base:s2 soffset:s1 ; offset
   s_dcache_discard 900-1013:28
   s_dcache_discard_x2 900-1013:29
-smem base:s2 soffset:s1 soffset:s1 src0=data:n1 ; offset
-  s_prefetch_data 1200-1250:26
-  s_prefetch_inst 1200-1250:24
-smem base:s4 soffset:s1 soffset:s1 src0=data:n1 ; offset
+smem base:s4 imm=offset soffset:s1 src0=data:n1 ; offset
   s_buffer_prefetch_data 1200-1250:27
 smem dst=data:s1
   s_get_waveid_in_workgroup 1010-1013:2a
 smem dst=data:s1 base:s2 soffset:s1 ; offset
-  s_load_b32 1100-1200:0
+  s_load_b32=s_load_dword 1100-1150:0
   s_load_dword 803-1030:0
-  s_load_i16 1200:a
-  s_load_i8 1200:8
-  s_load_u16 1200:b
-  s_load_u8 1200:9
   s_scratch_load_dword 900-1013:5
 smem dst=data:s1 base:s2 soffset:s1 ; offset scale_offset
-  s_load_b32 1250:0
-  s_load_i16 1250:a
-  s_load_i8 1250:8
-  s_load_u16 1250:b
-  s_load_u8 1250:9
+  s_load_b32=s_load_dword 1200-1250:0
+  s_load_i16 1200-1250:a
+  s_load_i8 1200-1250:8
+  s_load_u16 1200-1250:b
+  s_load_u8 1200-1250:9
 smem dst=data:s1 base:s4 soffset:s1 ; offset
-  s_buffer_load_b32 1100-1150:8 1200:10
+  s_buffer_load_b32=s_buffer_load_dword 1100-1150:8
   s_buffer_load_dword 803-1030:8
-  s_buffer_load_i16 1200:1a
-  s_buffer_load_i8 1200:18
-  s_buffer_load_u16 1200:1b
-  s_buffer_load_u8 1200:19
 smem dst=data:s1 base:s4 soffset:s1 ; offset scale_offset
-  s_buffer_load_b32 1250:10
-  s_buffer_load_i16 1250:1a
-  s_buffer_load_i8 1250:18
-  s_buffer_load_u16 1250:1b
-  s_buffer_load_u8 1250:19
+  s_buffer_load_b32=s_buffer_load_dword 1200-1250:10
+  s_buffer_load_i16 1200-1250:1a
+  s_buffer_load_i8 1200-1250:18
+  s_buffer_load_u16 1200-1250:1b
+  s_buffer_load_u8 1200-1250:19
 smem dst=data:s16 base:s2 soffset:s1 ; offset
-  s_load_b512 1100-1200:4
+  s_load_b512=s_load_dwordx16 1100-1150:4
   s_load_dwordx16 803-1030:4
 smem dst=data:s16 base:s2 soffset:s1 ; offset scale_offset
-  s_load_b512 1250:4
+  s_load_b512=s_load_dwordx16 1200-1250:4
 smem dst=data:s16 base:s4 soffset:s1 ; offset
-  s_buffer_load_b512 1100-1150:c 1200:14
+  s_buffer_load_b512=s_buffer_load_dwordx16 1100-1150:c
   s_buffer_load_dwordx16 803-1030:c
 smem dst=data:s16 base:s4 soffset:s1 ; offset scale_offset
-  s_buffer_load_b512 1250:14
+  s_buffer_load_b512=s_buffer_load_dwordx16 1200-1250:14
 smem dst=data:s2
   s_memrealtime 803-1030:25
   s_memtime 803-1030:24
 smem dst=data:s2 base:s2 soffset:s1 ; offset
-  s_load_b64 1100-1200:1
+  s_load_b64=s_load_dwordx2 1100-1150:1
   s_load_dwordx2 803-1030:1
   s_scratch_load_dwordx2 900-1013:6
 smem dst=data:s2 base:s2 soffset:s1 ; offset scale_offset
-  s_load_b64 1250:1
+  s_load_b64=s_load_dwordx2 1200-1250:1
 smem dst=data:s2 base:s4 soffset:s1 ; offset
-  s_buffer_load_b64 1100-1150:9 1200:11
+  s_buffer_load_b64=s_buffer_load_dwordx2 1100-1150:9
   s_buffer_load_dwordx2 803-1030:9
 smem dst=data:s2 base:s4 soffset:s1 ; offset scale_offset
-  s_buffer_load_b64 1250:11
-smem dst=data:s3 base:s2 soffset:s1 ; offset
-  s_load_b96 1200:5
+  s_buffer_load_b64=s_buffer_load_dwordx2 1200-1250:11
 smem dst=data:s3 base:s2 soffset:s1 ; offset scale_offset
-  s_load_b96 1250:5
-smem dst=data:s3 base:s4 soffset:s1 ; offset
-  s_buffer_load_b96 1200:15
+  s_load_b96 1200-1250:5
 smem dst=data:s3 base:s4 soffset:s1 ; offset scale_offset
-  s_buffer_load_b96 1250:15
+  s_buffer_load_b96 1200-1250:15
 smem dst=data:s4 base:s2 soffset:s1 ; offset
-  s_load_b128 1100-1200:2
+  s_load_b128=s_load_dwordx4 1100-1150:2
   s_load_dwordx4 803-1030:2
   s_scratch_load_dwordx4 900-1013:7
 smem dst=data:s4 base:s2 soffset:s1 ; offset scale_offset
-  s_load_b128 1250:2
+  s_load_b128=s_load_dwordx4 1200-1250:2
 smem dst=data:s4 base:s4 soffset:s1 ; offset
-  s_buffer_load_b128 1100-1150:a 1200:12
+  s_buffer_load_b128=s_buffer_load_dwordx4 1100-1150:a
   s_buffer_load_dwordx4 803-1030:a
 smem dst=data:s4 base:s4 soffset:s1 ; offset scale_offset
-  s_buffer_load_b128 1250:12
+  s_buffer_load_b128=s_buffer_load_dwordx4 1200-1250:12
 smem dst=data:s8 base:s2 soffset:s1 ; offset
-  s_load_b256 1100-1200:3
+  s_load_b256=s_load_dwordx8 1100-1150:3
   s_load_dwordx8 803-1030:3
 smem dst=data:s8 base:s2 soffset:s1 ; offset scale_offset
-  s_load_b256 1250:3
+  s_load_b256=s_load_dwordx8 1200-1250:3
 smem dst=data:s8 base:s4 soffset:s1 ; offset
-  s_buffer_load_b256 1100-1150:b 1200:13
+  s_buffer_load_b256=s_buffer_load_dwordx8 1100-1150:b
   s_buffer_load_dwordx8 803-1030:b
 smem dst=data:s8 base:s4 soffset:s1 ; offset scale_offset
-  s_buffer_load_b256 1250:13
-smem soffset:s1 soffset:s1 src0=data:n1 ; offset
+  s_buffer_load_b256=s_buffer_load_dwordx8 1200-1250:13
+smem imm=offset soffset:s1 src0=data:n1 ; offset
   s_prefetch_data_pc_rel 1200-1250:28
   s_prefetch_inst_pc_rel 1200-1250:25
 smem src0=data:n1 base:s2 soffset:s1 ; offset
@@ -2158,10 +2198,10 @@ sop1 dst:s1 src0:s1
   s_movrels_b32 803-950:2a 1010-1030:2e 1100-1250:40
 sop1 dst:s1 src0:sc1
   s_abs_i32 803-950:30 1010-1030:34 1100-1250:15
-  s_and_not0_saveexec_b32 1100-1250:2c
-  s_and_not0_wrexec_b32 1100-1250:34
-  s_and_not1_saveexec_b32 1100-1250:30
-  s_and_not1_wrexec_b32 1100-1250:36
+  s_and_not0_saveexec_b32=s_andn1_saveexec_b32 1100-1250:2c
+  s_and_not0_wrexec_b32=s_andn1_wrexec_b32 1100-1250:34
+  s_and_not1_saveexec_b32=s_andn2_saveexec_b32 1100-1250:30
+  s_and_not1_wrexec_b32=s_andn2_wrexec_b32 1100-1250:36
   s_and_saveexec_b32 1010-1030:3c 1100-1250:20
   s_andn1_saveexec_b32 1010-1030:44
   s_andn1_wrexec_b32 1010-1030:46
@@ -2174,10 +2214,10 @@ sop1 dst:s1 src0:sc1
   s_brev_b32 803-950:8 1010-1030:b 1100-1250:4
   s_ceil_f16 1150-1250:6b
   s_ceil_f32 1150-1250:60
-  s_cls_i32 1100-1250:c
-  s_clz_i32_u32 1100-1250:a
+  s_cls_i32=s_flbit_i32 1100-1250:c
+  s_clz_i32_u32=s_flbit_i32_b32 1100-1250:a
   s_cmov_b32 803-950:2 1010-1030:5 1100-1250:2
-  s_ctz_i32_b32 1100-1250:8
+  s_ctz_i32_b32=s_ff1_i32_b32 1100-1250:8
   s_cvt_f16_f32 1150-1250:68
   s_cvt_f32_f16 1150-1250:69
   s_cvt_f32_i32 1150-1250:64
@@ -2198,8 +2238,8 @@ sop1 dst:s1 src0:sc1
   s_nand_saveexec_b32 1010-1030:41 1100-1250:26
   s_nor_saveexec_b32 1010-1030:42 1100-1250:28
   s_not_b32 803-950:4 1010-1030:7 1100-1250:1e
-  s_or_not0_saveexec_b32 1100-1250:2e
-  s_or_not1_saveexec_b32 1100-1250:32
+  s_or_not0_saveexec_b32=s_orn1_saveexec_b32 1100-1250:2e
+  s_or_not1_saveexec_b32=s_orn2_saveexec_b32 1100-1250:32
   s_or_saveexec_b32 1010-1030:3d 1100-1250:22
   s_orn1_saveexec_b32 1010-1030:45
   s_orn2_saveexec_b32 1010-1030:40
@@ -2213,18 +2253,18 @@ sop1 dst:s1 src0:sc1
   s_wqm_b32 803-950:6 1010-1030:9 1100-1250:1c
   s_xnor_saveexec_b32 1010-1030:43 1100-1250:2a
   s_xor_saveexec_b32 1010-1030:3e 1100-1250:24
-sop1 dst:s1 src0:sc2.b64
+sop1 dst:s1 src0:sc2.i64
   s_bcnt0_i32_b64 803-950:b 1010-1030:e 1100-1250:17
   s_bcnt1_i32_b64 803-950:d 1010-1030:10 1100-1250:19
-  s_cls_i32_i64 1100-1250:d
-  s_clz_i32_u64 1100-1250:b
-  s_ctz_i32_b64 1100-1250:9
+  s_cls_i32_i64=s_flbit_i32_i64 1100-1250:d
+  s_clz_i32_u64=s_flbit_i32_b64 1100-1250:b
+  s_ctz_i32_b64=s_ff1_i32_b64 1100-1250:9
   s_ff0_i32_b64 803-950:f 1010-1030:12
   s_ff1_i32_b64 803-950:11 1010-1030:14
   s_flbit_i32_b64 803-950:13 1010-1030:16
   s_flbit_i32_i64 803-950:15 1010-1030:18
 sop1 dst:s2
-  s_get_pc_i64 1250:47
+  s_get_pc_i64=s_getpc_b64 1250:47
   s_get_shader_cycles_u64 1250:6
   s_getpc_b64 803-950:1c 1010-1030:1f 1100-1200:47
 sop1 dst:s2 src0:n1
@@ -2235,11 +2275,11 @@ sop1 dst:s2 src0:sc1
   s_bitreplicate_b64_b32 900-950:37 1010-1030:3b 1100-1250:14
   s_bitset0_b64 803-950:19 1010-1030:1c 1100-1250:11
   s_bitset1_b64 803-950:1b 1010-1030:1e 1100-1250:13
-sop1 dst:s2 src0:sc2.b64
-  s_and_not0_saveexec_b64 1100-1250:2d
-  s_and_not0_wrexec_b64 1100-1250:35
-  s_and_not1_saveexec_b64 1100-1250:31
-  s_and_not1_wrexec_b64 1100-1250:37
+sop1 dst:s2 src0:sc2.i64
+  s_and_not0_saveexec_b64=s_andn1_saveexec_b64 1100-1250:2d
+  s_and_not0_wrexec_b64=s_andn1_wrexec_b64 1100-1250:35
+  s_and_not1_saveexec_b64=s_andn2_saveexec_b64 1100-1250:31
+  s_and_not1_wrexec_b64=s_andn2_wrexec_b64 1100-1250:37
   s_and_saveexec_b64 803-950:20 1010-1030:24 1100-1250:21
   s_andn1_saveexec_b64 900-950:33 1010-1030:37
   s_andn1_wrexec_b64 900-950:35 1010-1030:39
@@ -2252,13 +2292,13 @@ sop1 dst:s2 src0:sc2.b64
   s_nand_saveexec_b64 803-950:25 1010-1030:29 1100-1250:27
   s_nor_saveexec_b64 803-950:26 1010-1030:2a 1100-1250:29
   s_not_b64 803-950:5 1010-1030:8 1100-1250:1f
-  s_or_not0_saveexec_b64 1100-1250:2f
-  s_or_not1_saveexec_b64 1100-1250:33
+  s_or_not0_saveexec_b64=s_orn1_saveexec_b64 1100-1250:2f
+  s_or_not1_saveexec_b64=s_orn2_saveexec_b64 1100-1250:33
   s_or_saveexec_b64 803-950:21 1010-1030:25 1100-1250:23
   s_orn1_saveexec_b64 900-950:34 1010-1030:38
   s_orn2_saveexec_b64 803-950:24 1010-1030:28
   s_quadmask_b64 803-950:29 1010-1030:2d 1100-1250:1b
-  s_swap_pc_i64 1250:49
+  s_swap_pc_i64=s_swappc_b64 1250:49
   s_swappc_b64 803-950:1e 1010-1030:21 1100-1200:49
   s_wqm_b64 803-950:7 1010-1030:a 1100-1250:1d
   s_xnor_saveexec_b64 803-950:27 1010-1250:2b
@@ -2267,8 +2307,8 @@ sop1 src0:s1
   s_cbranch_join 803-950:2e
 sop1 src0:s2
   s_rfe_b64 803-950:1f 1010-1030:22 1100-1200:4a
-  s_rfe_i64 1250:4a
-  s_set_pc_i64 1250:48
+  s_rfe_i64=s_rfe_b64 1250:4a
+  s_set_pc_i64=s_setpc_b64 1250:48
   s_setpc_b64 803-950:1d 1010-1030:20 1100-1200:48
 sop1 src0:sc1
   s_alloc_vgpr 1200-1250:53
@@ -2279,19 +2319,19 @@ sop1 src0:sc1
   s_set_gpr_idx_idx 803-950:32
   s_sleep_var 1200-1250:58
   s_wakeup_barrier 1250:57
-sop1 src0:sc2.b64
+sop1 src0:sc2.i64
   s_add_pc_i64 1250:4b
 sop2 dst:s1 src0:sc1 src1:sc1
   s_absdiff_i32 803-950:2a 1010-1030:2c 1100-1250:6
-  s_add_co_ci_u32 1200-1250:4
-  s_add_co_i32 1200-1250:2
-  s_add_co_u32 1200-1250:0
+  s_add_co_ci_u32=s_addc_u32 1200-1250:4
+  s_add_co_i32=s_add_i32 1200-1250:2
+  s_add_co_u32=s_add_u32 1200-1250:0
   s_add_f32 1150-1250:40
   s_add_i32 803-1150:2
   s_add_u32 803-1150:0
   s_addc_u32 803-1150:4
   s_and_b32 803-950:c 1010-1030:e 1100-1250:16
-  s_and_not1_b32 1100-1250:22
+  s_and_not1_b32=s_andn2_b32 1100-1250:22
   s_andn2_b32 803-950:12 1010-1030:14
   s_ashr_i32 803-950:20 1010-1030:22 1100-1250:c
   s_bfe_i32 803-950:26 1010-1030:28 1100-1250:27
@@ -2307,12 +2347,12 @@ sop2 dst:s1 src0:sc1 src1:sc1
   s_lshr_b32 803-950:1e 1010-1030:20 1100-1250:a
   s_max_f32 1150:43
   s_max_i32 803-1030:8 1100-1250:14
-  s_max_num_f32 1200-1250:43
+  s_max_num_f32=s_max_f32 1200-1250:43
   s_max_u32 803-1030:9 1100-1250:15
   s_maximum_f32 1200-1250:50
   s_min_f32 1150:42
   s_min_i32 803-1030:6 1100-1250:12
-  s_min_num_f32 1200-1250:42
+  s_min_num_f32=s_min_f32 1200-1250:42
   s_min_u32 803-1030:7 1100-1250:13
   s_minimum_f32 1200-1250:4f
   s_mul_f32 1150-1250:44
@@ -2322,15 +2362,15 @@ sop2 dst:s1 src0:sc1 src1:sc1
   s_nand_b32 803-950:16 1010-1030:18 1100-1250:1c
   s_nor_b32 803-950:18 1010-1030:1a 1100-1250:1e
   s_or_b32 803-950:e 1010-1030:10 1100-1250:18
-  s_or_not1_b32 1100-1250:24
+  s_or_not1_b32=s_orn2_b32 1100-1250:24
   s_orn2_b32 803-950:14 1010-1030:16
   s_pack_hh_b32_b16 900-1250:34
   s_pack_hl_b32_b16 1100-1250:35
   s_pack_lh_b32_b16 900-1250:33
   s_pack_ll_b32_b16 900-1250:32
-  s_sub_co_ci_u32 1200-1250:5
-  s_sub_co_i32 1200-1250:3
-  s_sub_co_u32 1200-1250:1
+  s_sub_co_ci_u32=s_subb_u32 1200-1250:5
+  s_sub_co_i32=s_sub_i32 1200-1250:3
+  s_sub_co_u32=s_sub_u32 1200-1250:1
   s_sub_f32 1150-1250:41
   s_sub_i32 803-1150:3
   s_sub_u32 803-1150:1
@@ -2346,10 +2386,10 @@ sop2 dst:s1 src0:sc1 src1=literal:1 src2=src1:sc1
 sop2 dst:s1 src0:sc1.b16 src1:sc1.b16
   s_add_f16 1150-1250:49
   s_max_f16 1150:4c
-  s_max_num_f16 1200-1250:4c
+  s_max_num_f16=s_max_f16 1200-1250:4c
   s_maximum_f16 1200-1250:52
   s_min_f16 1150:4b
-  s_min_num_f16 1200-1250:4b
+  s_min_num_f16=s_min_f16 1200-1250:4b
   s_minimum_f16 1200-1250:51
   s_mul_f16 1150-1250:4d
   s_sub_f16 1150-1250:4a
@@ -2357,30 +2397,30 @@ sop2 dst:s1 src0:sc1.b16 src1:sc1.b16 ; accumulates
   s_fmac_f16 1150-1250:4e
 sop2 dst:s2 src0:sc1 src1:sc1
   s_bfm_b64 803-950:23 1010-1030:25 1100-1250:2b
-sop2 dst:s2 src0:sc2.b64 src1:sc1
+sop2 dst:s2 src0:sc2.i64 src1:sc1
   s_ashr_i64 803-950:21 1010-1030:23 1100-1250:d
   s_bfe_i64 803-950:28 1010-1030:2a 1100-1250:29
   s_bfe_u64 803-950:27 1010-1030:29 1100-1250:28
   s_lshl_b64 803-950:1d 1010-1030:1f 1100-1250:9
   s_lshr_b64 803-950:1f 1010-1030:21 1100-1250:b
-sop2 dst:s2 src0:sc2.b64 src1:sc2.b64
+sop2 dst:s2 src0:sc2.i64 src1:sc2.i64
   s_add_nc_u64 1200-1250:53
   s_and_b64 803-950:d 1010-1030:f 1100-1250:17
-  s_and_not1_b64 1100-1250:23
+  s_and_not1_b64=s_andn2_b64 1100-1250:23
   s_andn2_b64 803-950:13 1010-1030:15
   s_cselect_b64 803-1030:b 1100-1250:31
   s_mul_u64 1200-1250:55
   s_nand_b64 803-950:17 1010-1030:19 1100-1250:1d
   s_nor_b64 803-950:19 1010-1030:1b 1100-1250:1f
   s_or_b64 803-950:f 1010-1030:11 1100-1250:19
-  s_or_not1_b64 1100-1250:25
+  s_or_not1_b64=s_orn2_b64 1100-1250:25
   s_orn2_b64 803-950:15 1010-1030:17
   s_sub_nc_u64 1200-1250:54
   s_xnor_b64 803-950:1b 1010-1030:1d 1100-1250:21
   s_xor_b64 803-950:11 1010-1030:13 1100-1250:1b
-sop2 src0:sc2.b64 src1:sc1
+sop2 src0:sc2.i64 src1:sc1
   s_rfe_restore_b64 803-950:2b
-sop2 src0:sc2.b64 src1:sc2.b64
+sop2 src0:sc2.i64 src1:sc2.i64
   s_cbranch_g_fork 803-950:29
 sopc src0:sc1 src1:n1
   s_set_gpr_idx_on 803-950:11
@@ -2429,14 +2469,14 @@ sopc src0:sc1.i16 src1:sc1.i16
   s_cmp_nlt_f16 1150-1250:5e
   s_cmp_o_f16 1150-1250:57
   s_cmp_u_f16 1150-1250:58
-sopc src0:sc2.b64 src1:sc1
+sopc src0:sc2.i64 src1:sc1
   s_bitcmp0_b64 803-1250:e
   s_bitcmp1_b64 803-1250:f
-sopc src0:sc2.b64 src1:sc2.b64
+sopc src0:sc2.i64 src1:sc2.i64
   s_cmp_eq_u64 803-1030:12 1100-1250:10
   s_cmp_lg_u64 803-1030:13 1100-1250:11
 sopk dst:s1 (src0=dst:s1) imm
-  s_addk_co_i32 1200-1250:f
+  s_addk_co_i32=s_addk_i32 1200-1250:f
   s_addk_i32 803-950:e 1010-1150:f
   s_cmovk_i32 803-950:1 1010-1250:2
   s_mulk_i32 803-950:f 1010-1250:10
@@ -2447,7 +2487,7 @@ sopk dst:s1 imm
   s_movk_i32 803-1250:0
 sopk dst:s2 imm
   s_call_b64 900-950:15 1010-1030:16 1100-1200:14
-  s_call_i64 1250:14
+  s_call_i64=s_call_b64 1250:14
 sopk imm
   s_version 1010-1250:1
 sopk imm src0=dst:s1
@@ -2510,7 +2550,7 @@ sopp imm
   s_sendmsg 803-1030:10 1100-1250:36
   s_sendmsghalt 803-1030:11 1100-1250:37
   s_set_gpr_idx_mode 803-950:1d
-  s_set_inst_prefetch_distance 1100-1150:4
+  s_set_inst_prefetch_distance=s_inst_prefetch 1100-1150:4
   s_set_vgpr_msb 1250:6
   s_sethalt 803-1030:d 1100-1250:2
   s_setkill 803-1030:b 1100-1200:1
@@ -2519,7 +2559,7 @@ sopp imm
   s_sleep 803-1030:e 1100-1250:3
   s_trap 803-1030:12 1100-1250:10
   s_ttracedata_imm 1010-1030:28 1100-1250:3b
-  s_wait_alu 1200-1250:8
+  s_wait_alu=s_waitcnt_depctr 1200-1250:8
   s_wait_asynccnt 1250:4a
   s_wait_bvhcnt 1200:43
   s_wait_dscnt 1200-1250:46
@@ -2625,9 +2665,9 @@ vop1 dst:v1 src0:vsc1 ; suffix ; dpp
   v_cvt_f32_fp8 942-950:54
 vop1 dst:v1 src0:vsc1 ; suffix ; dpp ; dpp8
   v_bfrev_b32 1100-1250:38
-  v_cls_i32 1100-1250:3b
-  v_clz_i32_u32 1100-1250:39
-  v_ctz_i32_b32 1100-1250:3a
+  v_cls_i32=v_ffbh_i32 1100-1250:3b
+  v_clz_i32_u32=v_ffbh_u32 1100-1250:39
+  v_ctz_i32_b32=v_ffbl_b32 1100-1250:3a
   v_cvt_f32_bf8 1200-1250:6d
   v_cvt_f32_fp8 1200-1250:6c
   v_cvt_f32_i32 1100-1250:5
@@ -2644,9 +2684,9 @@ vop1 dst:v1 src0:vsc1 ; suffix ; dpp ; dpp8
 vop1 dst:v1 src0:vsc1 ; suffix ; dpp neg0 abs0 ; dpp8
   v_ceil_f32 1100-1250:22
   v_cos_f32 1100-1250:36
-  v_cvt_floor_i32_f32 1100-1250:d
+  v_cvt_floor_i32_f32=v_cvt_flr_i32_f32 1100-1250:d
   v_cvt_i32_f32 1100-1250:8
-  v_cvt_nearest_i32_f32 1100-1250:c
+  v_cvt_nearest_i32_f32=v_cvt_rpi_i32_f32 1100-1250:c
   v_cvt_u32_f32 1100-1250:7
   v_exp_f32 1100-1250:25
   v_floor_f32 1100-1250:24
@@ -2833,12 +2873,12 @@ vop1 dst:v1 src0:vsc1.i16 ; suffix ; sdwa sext0 clamp omod ; dpp
 vop1 dst:v1 src0:vsc1.i16 ; suffix ; sdwa sext0 clamp omod ; dpp ; dpp8
   v_cvt_f16_i16 1010-1030:51
   v_cvt_f16_u16 1010-1030:50
-vop1 dst:v1 src0:vsc2.b64 ; suffix
+vop1 dst:v1 src0:vsc2.f64 ; suffix
   v_cvt_f32_f64 1010-1250:f
   v_cvt_i32_f64 1010-1250:3
   v_cvt_u32_f64 1010-1250:15
   v_frexp_exp_i32_f64 1010-1250:3c
-vop1 dst:v1 src0:vsc2.b64 ; suffix ; dpp neg0 abs0
+vop1 dst:v1 src0:vsc2.f64 ; suffix ; dpp neg0 abs0
   v_cvt_f32_f64 803-950:f
   v_cvt_i32_f64 803-950:3
   v_cvt_u32_f64 803-950:15
@@ -2857,20 +2897,17 @@ vop1 dst:v2 src0:vsc1 ; suffix ; dpp
   v_cvt_pk_f32_fp8 942-950:56
 vop1 dst:v2 src0:vsc1 ; suffix ; dpp neg0 abs0
   v_cvt_f64_f32 803-950:10
-vop1 dst:v2 src0:vsc2.b64 ; suffix
+vop1 dst:v2 src0:vsc2.f64 ; suffix
   v_ceil_f64 1010-1250:18
   v_floor_f64 1010-1250:1a
   v_fract_f64 1010-1250:3e
   v_frexp_mant_f64 1010-1250:3d
-  v_mov_b64 1250:1d
   v_rcp_f64 1010-1250:2f
   v_rndne_f64 1010-1250:19
   v_rsq_f64 1010-1250:31
   v_sqrt_f64 1010-1250:34
   v_trunc_f64 1010-1250:17
-vop1 dst:v2 src0:vsc2.b64 ; suffix ; dpp
-  v_mov_b64 942-950:38
-vop1 dst:v2 src0:vsc2.b64 ; suffix ; dpp neg0 abs0
+vop1 dst:v2 src0:vsc2.f64 ; suffix ; dpp neg0 abs0
   v_ceil_f64 803-950:18
   v_floor_f64 803-950:1a
   v_fract_f64 803-950:32
@@ -2880,6 +2917,10 @@ vop1 dst:v2 src0:vsc2.b64 ; suffix ; dpp neg0 abs0
   v_rsq_f64 803-950:26
   v_sqrt_f64 803-950:28
   v_trunc_f64 803-950:17
+vop1 dst:v2 src0:vsc2.i64 ; suffix
+  v_mov_b64 1250:1d
+vop1 dst:v2 src0:vsc2.i64 ; suffix ; dpp
+  v_mov_b64 942-950:38
 vop2
   v_illegal 1010-1250:0
 vop2 dst:h1 src0:hsc1.b16 src1:h1 ; suffix ; dpp neg0 abs0 ; dpp8
@@ -2887,9 +2928,9 @@ vop2 dst:h1 src0:hsc1.b16 src1:h1 ; suffix ; dpp neg0 abs0 ; dpp8
 vop2 dst:h1 src0:hsc1.b16 src1:h1 ; suffix ; dpp neg0 neg1 abs0 abs1 ; dpp8
   v_add_f16 1100-1250:32
   v_max_f16 1100-1150:39
-  v_max_num_f16 1200-1250:31
+  v_max_num_f16=v_max_f16 1200-1250:31
   v_min_f16 1100-1150:3a
-  v_min_num_f16 1200-1250:30
+  v_min_num_f16=v_min_f16 1200-1250:30
   v_mul_f16 1100-1250:35
   v_sub_f16 1100-1250:33
   v_subrev_f16 1100-1250:34
@@ -2901,36 +2942,36 @@ vop2 dst:h1 src0:hsc1.b16 src1=literal:1 src2=src1:h1
   v_fmamk_f16 1100-1250:37
 vop2 dst:v1 mask_dst=vcc src0:vsc1 src1:v1 ; suffix ; sdwa sext0 sext1 clamp ; dpp
   v_add_co_u32 900-950:19
-  v_add_u32 803-810:19
+  v_add_u32=v_add_co_u32 803-810:19
   v_sub_co_u32 900-950:1a
-  v_sub_u32 803-810:1a
+  v_sub_u32=v_sub_co_u32 803-810:1a
   v_subrev_co_u32 900-950:1b
-  v_subrev_u32 803-810:1b
+  v_subrev_u32=v_subrev_co_u32 803-810:1b
 vop2 dst:v1 mask_dst=vcc src0:vsc1 src1:v1 mask_src=vcc ; suffix ; dpp ; dpp8
-  v_add_co_ci_u32 1100-1250:20
-  v_sub_co_ci_u32 1100-1250:21
-  v_subrev_co_ci_u32 1100-1250:22
+  v_add_co_ci_u32=v_addc_co_u32 1100-1250:20
+  v_sub_co_ci_u32=v_subb_co_u32 1100-1250:21
+  v_subrev_co_ci_u32=v_subbrev_co_u32 1100-1250:22
 vop2 dst:v1 mask_dst=vcc src0:vsc1 src1:v1 mask_src=vcc ; suffix ; sdwa sext0 sext1 clamp ; dpp
   v_addc_co_u32 900-950:1c
-  v_addc_u32 803-810:1c
+  v_addc_u32=v_addc_co_u32 803-810:1c
   v_subb_co_u32 900-950:1d
-  v_subb_u32 803-810:1d
+  v_subb_u32=v_subb_co_u32 803-810:1d
   v_subbrev_co_u32 900-950:1e
-  v_subbrev_u32 803-810:1e
+  v_subbrev_u32=v_subbrev_co_u32 803-810:1e
 vop2 dst:v1 mask_dst=vcc src0:vsc1 src1:v1 mask_src=vcc ; suffix ; sdwa sext0 sext1 clamp ; dpp ; dpp8
-  v_add_co_ci_u32 1010-1030:28
-  v_sub_co_ci_u32 1010-1030:29
-  v_subrev_co_ci_u32 1010-1030:2a
+  v_add_co_ci_u32=v_addc_co_u32 1010-1030:28
+  v_sub_co_ci_u32=v_subb_co_u32 1010-1030:29
+  v_subrev_co_ci_u32=v_subbrev_co_u32 1010-1030:2a
 vop2 dst:v1 src0:vsc1 src1:v1 ; accumulates
   v_pk_fmac_f16 1100-1250:3c
 vop2 dst:v1 src0:vsc1 src1:v1 ; accumulates ; dpp ; dpp8
   v_dot4c_i32_i8 1011:d 1030:d
 vop2 dst:v1 src0:vsc1 src1:v1 ; accumulates ; dpp neg0 neg1 abs0 abs1 ; dpp8
-  v_dot2acc_f32_f16 1100-1150:2
+  v_dot2acc_f32_f16=v_dot2c_f32_f16 1100-1150:2
   v_dot2c_f32_f16 1011:2 1030:2
   v_pk_fmac_f16 1010-1030:3c
 vop2 dst:v1 src0:vsc1 src1:v1 ; suffix ; dpp ; dpp8
-  v_add_nc_u32 1100-1250:25
+  v_add_nc_u32=v_add_u32 1100-1250:25
   v_and_b32 1100-1250:1b
   v_ashrrev_i32 1100-1250:1a
   v_lshlrev_b32 1100-1250:18
@@ -2944,18 +2985,18 @@ vop2 dst:v1 src0:vsc1 src1:v1 ; suffix ; dpp ; dpp8
   v_mul_i32_i24 1100-1250:9
   v_mul_u32_u24 1100-1250:b
   v_or_b32 1100-1250:1c
-  v_sub_nc_u32 1100-1250:26
-  v_subrev_nc_u32 1100-1250:27
+  v_sub_nc_u32=v_sub_u32 1100-1250:26
+  v_subrev_nc_u32=v_subrev_u32 1100-1250:27
   v_xnor_b32 1100-1250:1e
   v_xor_b32 1100-1250:1d
 vop2 dst:v1 src0:vsc1 src1:v1 ; suffix ; dpp neg0 neg1 abs0 abs1 ; dpp8
   v_add_f32 1100-1250:3
-  v_cvt_pk_rtz_f16_f32 1100-1250:2f
+  v_cvt_pk_rtz_f16_f32=v_cvt_pkrtz_f16_f32 1100-1250:2f
   v_max_f32 1100-1150:10
-  v_max_num_f32 1200-1250:16
+  v_max_num_f32=v_max_f32 1200-1250:16
   v_min_f32 1100-1150:f
-  v_min_num_f32 1200-1250:15
-  v_mul_dx9_zero_f32 1100-1250:7
+  v_min_num_f32=v_min_f32 1200-1250:15
+  v_mul_dx9_zero_f32=v_mul_legacy_f32 1100-1250:7
   v_mul_f32 1100-1250:8
   v_sub_f32 1100-1250:4
   v_subrev_f32 1100-1250:5
@@ -3004,7 +3045,7 @@ vop2 dst:v1 src0:vsc1 src1:v1 ; suffix ; sdwa sext0 sext1 clamp ; dpp
   v_xnor_b32 906-950:3d
   v_xor_b32 803-950:15
 vop2 dst:v1 src0:vsc1 src1:v1 ; suffix ; sdwa sext0 sext1 clamp ; dpp ; dpp8
-  v_add_nc_u32 1010-1030:25
+  v_add_nc_u32=v_add_u32 1010-1030:25
   v_and_b32 1010-1030:1b
   v_ashrrev_i32 1010-1030:18
   v_lshlrev_b32 1010-1030:1a
@@ -3018,12 +3059,12 @@ vop2 dst:v1 src0:vsc1 src1:v1 ; suffix ; sdwa sext0 sext1 clamp ; dpp ; dpp8
   v_mul_i32_i24 1010-1030:9
   v_mul_u32_u24 1010-1030:b
   v_or_b32 1010-1030:1c
-  v_sub_nc_u32 1010-1030:26
-  v_subrev_nc_u32 1010-1030:27
+  v_sub_nc_u32=v_sub_u32 1010-1030:26
+  v_subrev_nc_u32=v_subrev_u32 1010-1030:27
   v_xnor_b32 1010-1030:1e
   v_xor_b32 1010-1030:1d
 vop2 dst:v1 src0:vsc1 src1:v1 ; suffix accumulates
-  v_fmac_dx9_zero_f32 1100-1150:6
+  v_fmac_dx9_zero_f32=v_fmac_legacy_f32 1100-1150:6
   v_fmac_legacy_f32 1030:6
   v_mac_legacy_f32 1010-1013:6
 vop2 dst:v1 src0:vsc1 src1:v1 ; suffix accumulates ; dpp
@@ -3107,22 +3148,23 @@ vop2 dst:v1 src0:vsc1.i16 src1:v1 ; suffix ; sdwa sext0 sext1 clamp ; dpp
   v_subrev_u16 803-950:28
 vop2 dst:v2 src0:vsc1 src1:v2 ; suffix
   v_lshlrev_b64 1200-1250:1f
-vop2 dst:v2 src0:vsc2.b64 src1:v2 ; suffix
+vop2 dst:v2 src0:vsc2.f64 src1:v2 ; suffix
   v_add_f64 1200-1250:2
-  v_add_nc_u64 1250:28
-  v_max_num_f64 1200-1250:e
-  v_min_num_f64 1200-1250:d
+  v_max_num_f64=v_max_f64 1200-1250:e
+  v_min_num_f64=v_min_f64 1200-1250:d
   v_mul_f64 1200-1250:6
+vop2 dst:v2 src0:vsc2.f64 src1:v2 ; suffix accumulates
+  v_fmac_f64 1250:17
+vop2 dst:v2 src0:vsc2.f64 src1:v2 ; suffix accumulates ; dpp neg0 neg1 abs0 abs1
+  v_fmac_f64 90a-950:4
+vop2 dst:v2 src0:vsc2.f64 src1:v2 src2=literal:2
+  v_fmaak_f64 1250:24
+vop2 dst:v2 src0:vsc2.f64 src1=literal:2 src2=src1:v2
+  v_fmamk_f64 1250:23
+vop2 dst:v2 src0:vsc2.i64 src1:v2 ; suffix
+  v_add_nc_u64 1250:28
   v_mul_u64 1250:2a
   v_sub_nc_u64 1250:29
-vop2 dst:v2 src0:vsc2.b64 src1:v2 ; suffix accumulates
-  v_fmac_f64 1250:17
-vop2 dst:v2 src0:vsc2.b64 src1:v2 ; suffix accumulates ; dpp neg0 neg1 abs0 abs1
-  v_fmac_f64 90a-950:4
-vop2 dst:v2 src0:vsc2.b64 src1:v2 src2=literal:2
-  v_fmaak_f64 1250:24
-vop2 dst:v2 src0:vsc2.b64 src1=literal:2 src2=src1:v2
-  v_fmamk_f64 1250:23
 vop3
   v_clrexcp 803-950:175 1010-1030:1c1
   v_nop 803-950:140 1010-1250:180
@@ -3132,10 +3174,11 @@ vop3 ; graphics
   v_interp_p1_f32 803-908:270 1010-1030:200
   v_interp_p1ll_f16 803-908:274 1010-1030:342
   v_interp_p1lv_f16 803-908:275 1010-1030:343
-  v_interp_p2_f16 803-810:276 900-908:277 1010-1030:35a
+  v_interp_p2_f16 900-908:277 1010-1030:35a
+  v_interp_p2_f16=v_interp_p2_legacy_f16 803-810:276
   v_interp_p2_f32 803-908:271 1010-1030:201
   v_interp_p2_legacy_f16 900-908:276
-vop3 dst:h1 src0:hsc1 ; suffix neg0 abs0 sel0 sel1 sel2 seld ; dpp same ; dpp8 same
+vop3 dst:h1 src0:hsc1 ; suffix neg0 abs0 sel0 seld ; dpp same ; dpp8 same
   v_cos_bf16 1250:1ff
   v_exp_bf16 1250:1fd
   v_log_bf16 1250:1fc
@@ -3144,7 +3187,7 @@ vop3 dst:h1 src0:hsc1 ; suffix neg0 abs0 sel0 sel1 sel2 seld ; dpp same ; dpp8 s
   v_sin_bf16 1250:1fe
   v_sqrt_bf16 1250:1fa
   v_tanh_bf16 1250:1ca
-vop3 dst:h1 src0:hsc1.b16 ; suffix neg0 abs0 clamp omod sel0 sel1 sel2 seld ; dpp same ; dpp8 same
+vop3 dst:h1 src0:hsc1.b16 ; suffix neg0 abs0 clamp omod sel0 seld ; dpp same ; dpp8 same
   v_ceil_f16 1100-1250:1dc
   v_cos_f16 1100-1250:1e1
   v_cvt_i16_f16 1100-1250:1d3
@@ -3167,16 +3210,16 @@ vop3 dst:h1 src0:hsc1.b16 ; suffix neg0 abs0 clamp omod sel0 sel1 sel2 seld ; dp
 vop3 dst:h1 src0:hsc1.b16 src1:hsc1.b16 ; neg0 neg1 abs0 abs1 clamp omod sel0 sel1 seld ; dpp same ; dpp8 same
   v_maximum_f16 1200-1250:368
   v_minimum_f16 1200-1250:367
-vop3 dst:h1 src0:hsc1.b16 src1:hsc1.b16 ; suffix accumulates neg0 neg1 abs0 abs1 clamp omod sel0 sel1 sel2 seld ; dpp same ; dpp8 same
+vop3 dst:h1 src0:hsc1.b16 src1:hsc1.b16 ; suffix accumulates neg0 neg1 abs0 abs1 clamp omod sel0 sel1 seld ; dpp same ; dpp8 same
   v_fmac_f16 1100-1250:136
-vop3 dst:h1 src0:hsc1.b16 src1:hsc1.b16 ; suffix neg0 abs0 clamp omod sel0 sel1 sel2 seld ; dpp same ; dpp8 same
+vop3 dst:h1 src0:hsc1.b16 src1:hsc1.b16 ; suffix neg0 abs0 clamp omod sel0 sel1 seld ; dpp same ; dpp8 same
   v_ldexp_f16 1100-1250:13b
-vop3 dst:h1 src0:hsc1.b16 src1:hsc1.b16 ; suffix neg0 neg1 abs0 abs1 clamp omod sel0 sel1 sel2 seld ; dpp same ; dpp8 same
+vop3 dst:h1 src0:hsc1.b16 src1:hsc1.b16 ; suffix neg0 neg1 abs0 abs1 clamp omod sel0 sel1 seld ; dpp same ; dpp8 same
   v_add_f16 1100-1250:132
   v_max_f16 1100-1150:139
-  v_max_num_f16 1200-1250:131
+  v_max_num_f16=v_max_f16 1200-1250:131
   v_min_f16 1100-1150:13a
-  v_min_num_f16 1200-1250:130
+  v_min_num_f16=v_min_f16 1200-1250:130
   v_mul_f16 1100-1250:135
   v_sub_f16 1100-1250:133
   v_subrev_f16 1100-1250:134
@@ -3184,32 +3227,31 @@ vop3 dst:h1 src0:hsc1.b16 src1:hsc1.b16 src2:hsc1.b16 ; neg0 neg1 neg2 abs0 abs1
   v_div_fixup_f16 1100-1250:254
   v_fma_f16 1100-1250:248
   v_max3_f16 1100-1150:24c
-  v_max3_num_f16 1200-1250:22c
+  v_max3_num_f16=v_max3_f16 1200-1250:22c
   v_maximum3_f16 1200-1250:230
   v_maximumminimum_f16 1200-1250:26f
   v_maxmin_f16 1100-1150:260
-  v_maxmin_num_f16 1200-1250:26b
+  v_maxmin_num_f16=v_maxmin_f16 1200-1250:26b
   v_med3_f16 1100-1150:24f
-  v_med3_num_f16 1200-1250:232
+  v_med3_num_f16=v_med3_f16 1200-1250:232
   v_min3_f16 1100-1150:249
-  v_min3_num_f16 1200-1250:22b
+  v_min3_num_f16=v_min3_f16 1200-1250:22b
   v_minimum3_f16 1200-1250:22f
   v_minimummaximum_f16 1200-1250:26e
   v_minmax_f16 1100-1150:261
-  v_minmax_num_f16 1200-1250:26a
-vop3 dst:h1 src0:hsc1.i16 ; suffix clamp omod sel0 sel1 sel2 seld ; dpp same ; dpp8 same
+  v_minmax_num_f16=v_minmax_f16 1200-1250:26a
+vop3 dst:h1 src0:hsc1.i16 ; suffix clamp omod sel0 seld ; dpp same ; dpp8 same
   v_cvt_f16_i16 1100-1250:1d1
   v_cvt_f16_u16 1100-1250:1d0
-vop3 dst:h1 src0:hsc1.i16 ; suffix sel0 sel1 sel2 seld ; dpp same ; dpp8 same
-  v_not_b16 1100-1250:1e9
 vop3 dst:h1 src0:hsc1.i16 ; suffix sel0 seld ; dpp same ; dpp8 same
   v_mov_b16 1100-1250:19c
+  v_not_b16 1100-1250:1e9
 vop3 dst:h1 src0:hsc1.i16 src1:hsc1.i16 ; clamp sel0 sel1 seld ; dpp same ; dpp8 same
-  v_add_nc_i16 1100-1250:30d
-  v_add_nc_u16 1100-1250:303
-  v_sub_nc_i16 1100-1250:30e
-  v_sub_nc_u16 1100-1250:304
-vop3 dst:h1 src0:hsc1.i16 src1:hsc1.i16 ; sel0 sel1 sel2 seld ; dpp same ; dpp8 same
+  v_add_nc_i16=v_add_i16 1100-1250:30d
+  v_add_nc_u16=v_add_u16 1100-1250:303
+  v_sub_nc_i16=v_sub_i16 1100-1250:30e
+  v_sub_nc_u16=v_sub_u16 1100-1250:304
+vop3 dst:h1 src0:hsc1.i16 src1:hsc1.i16 ; sel0 sel1 seld ; dpp same ; dpp8 same
   v_and_b16 1100-1250:362
   v_ashrrev_i16 1100-1250:33a
   v_lshlrev_b16 1100-1250:338
@@ -3221,7 +3263,7 @@ vop3 dst:h1 src0:hsc1.i16 src1:hsc1.i16 ; sel0 sel1 sel2 seld ; dpp same ; dpp8 
   v_mul_lo_u16 1100-1250:305
   v_or_b16 1100-1250:363
   v_xor_b16 1100-1250:364
-vop3 dst:h1 src0:hsc1.i16 src1:hsc1.i16 mask_src=src2 ; neg0 neg1 abs0 abs1 sel0 sel1 sel2 seld ; dpp same ; dpp8 same
+vop3 dst:h1 src0:hsc1.i16 src1:hsc1.i16 mask_src=src2 ; neg0 neg1 abs0 abs1 sel0 sel1 seld ; dpp same ; dpp8 same
   v_cndmask_b16 1100-1250:25d
 vop3 dst:h1 src0:hsc1.i16 src1:hsc1.i16 src2:hsc1.i16 ; bitop3 bitop3_middle bitop3_high sel0 sel1 sel2 seld ; dpp same ; dpp8 same
   v_bitop3_b16 1250:233
@@ -3237,12 +3279,12 @@ vop3 dst:h1 src0:hsc1.i16 src1:hsc1.i16 src2:hsc1.i16 ; clamp sel0 sel1 sel2 sel
 vop3 dst:h1 src0:vsc1 ; raw_sel neg0 abs0 clamp sel0 seld ; dpp same ; dpp8 same
   v_cvt_pk_bf8_f16 1250:373
   v_cvt_pk_fp8_f16 1250:372
-vop3 dst:h1 src0:vsc1 ; suffix neg0 abs0 clamp omod sel0 sel1 sel2 seld ; dpp same ; dpp8 same
+vop3 dst:h1 src0:vsc1 ; suffix neg0 abs0 clamp omod sel0 seld ; dpp same ; dpp8 same
   v_cvt_f16_f32 1100-1250:18a
 vop3 dst:h1 src0:vsc1 ; suffix raw_sel src_byte_sel seld ; dpp same ; dpp8 same
   v_cvt_f16_bf8 1250:1f8
   v_cvt_f16_fp8 1250:1f7
-vop3 dst:h1 src0:vsc1 ; suffix sel0 sel1 sel2 seld ; dpp same ; dpp8 same
+vop3 dst:h1 src0:vsc1 ; suffix sel0 seld ; dpp same ; dpp8 same
   v_sat_pk4_i4_i8 1250:1f3
   v_sat_pk4_u4_u8 1250:1f4
   v_sat_pk_u8_i16 1100-1250:1e2
@@ -3279,34 +3321,34 @@ vop3 dst:v1 mask_dst src0:vsc1 src1:vsc1 ; clamp ; dpp same ; dpp8 same
   v_subrev_co_u32 1100-1250:302
 vop3 dst:v1 mask_dst src0:vsc1 src1:vsc1 ; suffix clamp
   v_add_co_u32 900-950:119
-  v_add_u32 803-810:119
+  v_add_u32=v_add_co_u32 803-810:119
   v_sub_co_u32 900-950:11a
-  v_sub_u32 803-810:11a
+  v_sub_u32=v_sub_co_u32 803-810:11a
   v_subrev_co_u32 900-950:11b
-  v_subrev_u32 803-810:11b
+  v_subrev_u32=v_subrev_co_u32 803-810:11b
 vop3 dst:v1 mask_dst src0:vsc1 src1:vsc1 mask_src=src2 ; suffix clamp
-  v_add_co_ci_u32 1010-1030:128
+  v_add_co_ci_u32=v_addc_co_u32 1010-1030:128
   v_addc_co_u32 900-950:11c
-  v_addc_u32 803-810:11c
-  v_sub_co_ci_u32 1010-1030:129
+  v_addc_u32=v_addc_co_u32 803-810:11c
+  v_sub_co_ci_u32=v_subb_co_u32 1010-1030:129
   v_subb_co_u32 900-950:11d
-  v_subb_u32 803-810:11d
+  v_subb_u32=v_subb_co_u32 803-810:11d
   v_subbrev_co_u32 900-950:11e
-  v_subbrev_u32 803-810:11e
-  v_subrev_co_ci_u32 1010-1030:12a
+  v_subbrev_u32=v_subbrev_co_u32 803-810:11e
+  v_subrev_co_ci_u32=v_subbrev_co_u32 1010-1030:12a
 vop3 dst:v1 mask_dst src0:vsc1 src1:vsc1 mask_src=src2 ; suffix clamp ; dpp same ; dpp8 same
-  v_add_co_ci_u32 1100-1250:120
-  v_sub_co_ci_u32 1100-1250:121
-  v_subrev_co_ci_u32 1100-1250:122
+  v_add_co_ci_u32=v_addc_co_u32 1100-1250:120
+  v_sub_co_ci_u32=v_subb_co_u32 1100-1250:121
+  v_subrev_co_ci_u32=v_subbrev_co_u32 1100-1250:122
 vop3 dst:v1 mask_dst src0:vsc1 src1:vsc1 src2:vsc1 ; neg0 neg1 neg2 clamp omod
   v_div_scale_f32 803-950:1e0 1010-1030:16d 1100-1250:2fc
 vop3 dst:v1 src0:hsc1 ; suffix neg0 abs0 sel0 seld ; dpp same ; dpp8 same
   v_cvt_f32_bf16 1250:1f2
-vop3 dst:v1 src0:hsc1.b16 ; suffix neg0 abs0 clamp omod sel0 sel1 sel2 seld ; dpp same ; dpp8 same
+vop3 dst:v1 src0:hsc1.b16 ; suffix neg0 abs0 clamp omod sel0 seld ; dpp same ; dpp8 same
   v_cvt_f32_f16 1100-1250:18b
 vop3 dst:v1 src0:hsc1.b16 src1:hsc1.b16 ; neg0 neg1 abs0 abs1 clamp sel0 sel1 seld ; dpp same ; dpp8 same
-  v_cvt_pk_norm_i16_f16 1100-1250:312
-  v_cvt_pk_norm_u16_f16 1100-1250:313
+  v_cvt_pk_norm_i16_f16=v_cvt_pknorm_i16_f16 1100-1250:312
+  v_cvt_pk_norm_u16_f16=v_cvt_pknorm_u16_f16 1100-1250:313
   v_pack_b32_f16 1100-1250:311
 vop3 dst:v1 src0:hsc1.b16 src1:vsc1 ; raw_sel dst_byte_sel neg0 abs0 sel0 sel1 ; dpp same ; dpp8 same
   v_cvt_sr_bf8_f16 1250:375
@@ -3314,7 +3356,7 @@ vop3 dst:v1 src0:hsc1.b16 src1:vsc1 ; raw_sel dst_byte_sel neg0 abs0 sel0 sel1 ;
 vop3 dst:v1 src0:hsc1.i16 ; raw_sel sel0 seld ; dpp same ; dpp8 same
   v_cvt_pk_f16_bf8 1250:1f6
   v_cvt_pk_f16_fp8 1250:1f5
-vop3 dst:v1 src0:hsc1.i16 ; suffix sel0 sel1 sel2 seld ; dpp same ; dpp8 same
+vop3 dst:v1 src0:hsc1.i16 ; suffix sel0 seld ; dpp same ; dpp8 same
   v_cvt_i32_i16 1100-1250:1ea
   v_cvt_u32_u16 1100-1250:1eb
 vop3 dst:v1 src0:hsc1.i16 src1:hsc1.i16 src2:vsc1 ; clamp sel0 sel1 sel2 seld ; dpp same ; dpp8 same
@@ -3371,9 +3413,9 @@ vop3 dst:v1 src0:vsc1 ; suffix
   v_screen_partition_4se_b32 900-950:177
 vop3 dst:v1 src0:vsc1 ; suffix ; dpp ; dpp8
   v_bfrev_b32 1100-1250:1b8
-  v_cls_i32 1100-1250:1bb
-  v_clz_i32_u32 1100-1250:1b9
-  v_ctz_i32_b32 1100-1250:1ba
+  v_cls_i32=v_ffbh_i32 1100-1250:1bb
+  v_clz_i32_u32=v_ffbh_u32 1100-1250:1b9
+  v_ctz_i32_b32=v_ffbl_b32 1100-1250:1ba
   v_mov_b32 1100-1250:181
   v_movreld_b32 1100-1250:1c2
   v_not_b32 1100-1250:1b7
@@ -3399,8 +3441,8 @@ vop3 dst:v1 src0:vsc1 ; suffix neg0 abs0 clamp
   v_cvt_rpi_i32_f32 803-950:14c 1010-1030:18c
   v_frexp_exp_i32_f32 803-950:173 1010-1030:1bf
 vop3 dst:v1 src0:vsc1 ; suffix neg0 abs0 clamp ; dpp same ; dpp8 same
-  v_cvt_floor_i32_f32 1100-1250:18d
-  v_cvt_nearest_i32_f32 1100-1250:18c
+  v_cvt_floor_i32_f32=v_cvt_flr_i32_f32 1100-1250:18d
+  v_cvt_nearest_i32_f32=v_cvt_rpi_i32_f32 1100-1250:18c
   v_frexp_exp_i32_f32 1100-1250:1bf
 vop3 dst:v1 src0:vsc1 ; suffix neg0 abs0 clamp omod
   v_ceil_f16 803-950:185
@@ -3477,7 +3519,7 @@ vop3 dst:v1 src0:vsc1 src1:vsc1
   v_mbcnt_lo_u32_b32 803-950:28c 1010-1030:365
   v_mul_hi_i32 803-950:287 1010-1030:16c 1100-1250:32e
   v_mul_hi_u32 803-950:286 1010-1030:16a 1100-1250:32d
-  v_mul_lo_i32 1010-1013:16b
+  v_mul_lo_i32=v_mul_lo_u32 1010-1013:16b
   v_mul_lo_u32 803-950:285 1010-1030:169 1100-1250:32c
 vop3 dst:v1 src0:vsc1 src1:vsc1 ; ; dpp ; dpp8
   v_bcnt_u32_b32 1100-1250:31e
@@ -3488,12 +3530,12 @@ vop3 dst:v1 src0:vsc1 src1:vsc1 ; ; dpp ; dpp8
   v_mbcnt_lo_u32_b32 1100-1250:31f
 vop3 dst:v1 src0:vsc1 src1:vsc1 ; clamp
   v_add_i32 900-950:29c
-  v_add_nc_i32 1010-1030:37f
+  v_add_nc_i32=v_add_i32 1010-1030:37f
   v_sub_i32 900-950:29d
-  v_sub_nc_i32 1010-1030:376
+  v_sub_nc_i32=v_sub_i32 1010-1030:376
 vop3 dst:v1 src0:vsc1 src1:vsc1 ; clamp ; dpp same ; dpp8 same
-  v_add_nc_i32 1100-1250:326
-  v_sub_nc_i32 1100-1250:325
+  v_add_nc_i32=v_add_i32 1100-1250:326
+  v_sub_nc_i32=v_sub_i32 1100-1250:325
 vop3 dst:v1 src0:vsc1 src1:vsc1 ; neg0 abs0 clamp
   v_cvt_pkaccum_u8_f32 803-950:1f0
 vop3 dst:v1 src0:vsc1 src1:vsc1 ; neg0 abs0 clamp omod
@@ -3508,8 +3550,8 @@ vop3 dst:v1 src0:vsc1 src1:vsc1 ; neg0 neg1 abs0 abs1 clamp
   v_cvt_pknorm_u16_f32 803-950:295 1010-1030:369
 vop3 dst:v1 src0:vsc1 src1:vsc1 ; neg0 neg1 abs0 abs1 clamp ; dpp same ; dpp8 same
   v_cvt_pk_i16_f32 1100-1250:306
-  v_cvt_pk_norm_i16_f32 1100-1250:321
-  v_cvt_pk_norm_u16_f32 1100-1250:322
+  v_cvt_pk_norm_i16_f32=v_cvt_pknorm_i16_f32 1100-1250:321
+  v_cvt_pk_norm_u16_f32=v_cvt_pknorm_u16_f32 1100-1250:322
   v_cvt_pk_u16_f32 1100-1250:307
 vop3 dst:v1 src0:vsc1 src1:vsc1 ; neg0 neg1 abs0 abs1 clamp omod
   v_cvt_pk_bf16_f32 950:268
@@ -3589,7 +3631,7 @@ vop3 dst:v1 src0:vsc1 src1:vsc1 ; suffix accumulates clamp
 vop3 dst:v1 src0:vsc1 src1:vsc1 ; suffix accumulates neg0 neg1 abs0 abs1 clamp omod
   v_dot2c_f32_bf16 950:116
   v_dot2c_f32_f16 908-950:137
-  v_fmac_dx9_zero_f32 1100-1150:106
+  v_fmac_dx9_zero_f32=v_fmac_legacy_f32 1100-1150:106
   v_fmac_f32 906-950:13b 1010-1030:12b
   v_fmac_legacy_f32 1030:106
   v_mac_f16 803-950:123
@@ -3599,20 +3641,20 @@ vop3 dst:v1 src0:vsc1 src1:vsc1 ; suffix accumulates neg0 neg1 abs0 abs1 clamp o
 vop3 dst:v1 src0:vsc1 src1:vsc1 ; suffix accumulates neg0 neg1 abs0 abs1 clamp omod ; dpp same ; dpp8 same
   v_fmac_f32 1100-1250:12b
 vop3 dst:v1 src0:vsc1 src1:vsc1 ; suffix clamp
-  v_add_nc_u32 1010-1030:125
+  v_add_nc_u32=v_add_u32 1010-1030:125
   v_add_u32 900-950:134
   v_mul_i32_i24 803-950:106 1010-1030:109
   v_mul_u32_u24 803-950:108 1010-1030:10b
-  v_sub_nc_u32 1010-1030:126
+  v_sub_nc_u32=v_sub_u32 1010-1030:126
   v_sub_u32 900-950:135
-  v_subrev_nc_u32 1010-1030:127
+  v_subrev_nc_u32=v_subrev_u32 1010-1030:127
   v_subrev_u32 900-950:136
 vop3 dst:v1 src0:vsc1 src1:vsc1 ; suffix clamp ; dpp same ; dpp8 same
-  v_add_nc_u32 1100-1250:125
+  v_add_nc_u32=v_add_u32 1100-1250:125
   v_mul_i32_i24 1100-1250:109
   v_mul_u32_u24 1100-1250:10b
-  v_sub_nc_u32 1100-1250:126
-  v_subrev_nc_u32 1100-1250:127
+  v_sub_nc_u32=v_sub_u32 1100-1250:126
+  v_subrev_nc_u32=v_subrev_u32 1100-1250:127
 vop3 dst:v1 src0:vsc1 src1:vsc1 ; suffix neg0 abs0 clamp omod
   v_ldexp_f16 803-950:133
 vop3 dst:v1 src0:vsc1 src1:vsc1 ; suffix neg0 neg1 abs0 abs1 clamp omod
@@ -3632,12 +3674,12 @@ vop3 dst:v1 src0:vsc1 src1:vsc1 ; suffix neg0 neg1 abs0 abs1 clamp omod
   v_subrev_f32 803-950:103 1010-1030:105
 vop3 dst:v1 src0:vsc1 src1:vsc1 ; suffix neg0 neg1 abs0 abs1 clamp omod ; dpp same ; dpp8 same
   v_add_f32 1100-1250:103
-  v_cvt_pk_rtz_f16_f32 1100-1250:12f
+  v_cvt_pk_rtz_f16_f32=v_cvt_pkrtz_f16_f32 1100-1250:12f
   v_max_f32 1100-1150:110
-  v_max_num_f32 1200-1250:116
+  v_max_num_f32=v_max_f32 1200-1250:116
   v_min_f32 1100-1150:10f
-  v_min_num_f32 1200-1250:115
-  v_mul_dx9_zero_f32 1100-1250:107
+  v_min_num_f32=v_min_f32 1200-1250:115
+  v_mul_dx9_zero_f32=v_mul_legacy_f32 1100-1250:107
   v_mul_f32 1100-1250:108
   v_sub_f32 1100-1250:104
   v_subrev_f32 1100-1250:105
@@ -3736,15 +3778,15 @@ vop3 dst:v1 src0:vsc1 src1:vsc1 src2:vsc1 ; neg0 neg1 neg2 abs0 abs1 abs2 clamp 
   v_cubema_f32 803-950:1c7 1010-1030:147
   v_cubesc_f32 803-950:1c5 1010-1030:145
   v_cubetc_f32 803-950:1c6 1010-1030:146
-  v_div_fixup_f16 803-810:1ef
+  v_div_fixup_f16=v_div_fixup_legacy_f16 803-810:1ef
   v_div_fixup_f32 803-950:1de 1010-1030:15f 1100-1250:227
   v_div_fixup_legacy_f16 900-950:1ef
-  v_fma_dx9_zero_f32 1100-1250:209
-  v_fma_f16 803-810:1ee
+  v_fma_dx9_zero_f32=v_fma_legacy_f32 1100-1250:209
+  v_fma_f16=v_fma_legacy_f16 803-810:1ee
   v_fma_f32 803-950:1cb 1010-1030:14b
   v_fma_legacy_f16 900-950:1ee
   v_fma_legacy_f32 1030:140
-  v_mad_f16 803-810:1ea
+  v_mad_f16=v_mad_legacy_f16 803-810:1ea
   v_mad_f32 803-90a:1c1 1010-1013:141
   v_mad_legacy_f16 900-950:1ea
   v_mad_legacy_f32 803-90a:1c0 1010-1013:140
@@ -3761,19 +3803,19 @@ vop3 dst:v1 src0:vsc1 src1:vsc1 src2:vsc1 ; neg0 neg1 neg2 abs0 abs1 abs2 clamp 
   v_cubetc_f32 1100-1250:20e
   v_fma_f32 1100-1250:213
   v_max3_f32 1100-1150:21c
-  v_max3_num_f32 1200-1250:22a
+  v_max3_num_f32=v_max3_f32 1200-1250:22a
   v_maximum3_f32 1200-1250:22e
   v_maximumminimum_f32 1200-1250:26d
   v_maxmin_f32 1100-1150:25e
-  v_maxmin_num_f32 1200-1250:269
+  v_maxmin_num_f32=v_maxmin_f32 1200-1250:269
   v_med3_f32 1100-1150:21f
-  v_med3_num_f32 1200-1250:231
+  v_med3_num_f32=v_med3_f32 1200-1250:231
   v_min3_f32 1100-1150:219
-  v_min3_num_f32 1200-1250:229
+  v_min3_num_f32=v_min3_f32 1200-1250:229
   v_minimum3_f32 1200-1250:22d
   v_minimummaximum_f32 1200-1250:26c
   v_minmax_f32 1100-1150:25f
-  v_minmax_num_f32 1200-1250:268
+  v_minmax_num_f32=v_minmax_f32 1200-1250:268
   v_mullit_f32 1100-1250:218
 vop3 dst:v1 src0:vsc1 src1:vsc1 src2:vsc1 ; neg0 neg1 neg2 abs0 abs1 abs2 clamp omod sel0 sel1 sel2 seld
   v_div_fixup_f16 900-950:207
@@ -3847,8 +3889,8 @@ vop3 dst:v1 src0:vsc1.i16 ; suffix clamp omod
   v_cvt_f16_u16 803-950:179 1010-1030:1d0
 vop3 dst:v1 src0:vsc1.i16 src1:vsc1.i16 ; clamp sel0 sel1 seld
   v_add_i16 900-950:29e
-  v_add_nc_i16 1010-1030:30d
-  v_add_nc_u16 1010-1030:303
+  v_add_nc_i16=v_add_i16 1010-1030:30d
+  v_add_nc_u16=v_add_u16 1010-1030:303
   v_ashrrev_i16 1010-1030:308
   v_lshlrev_b16 1010-1030:314
   v_lshrrev_b16 1010-1030:307
@@ -3858,8 +3900,8 @@ vop3 dst:v1 src0:vsc1.i16 src1:vsc1.i16 ; clamp sel0 sel1 seld
   v_min_u16 1010-1030:30b
   v_mul_lo_u16 1010-1030:305
   v_sub_i16 900-950:29f
-  v_sub_nc_i16 1010-1030:30e
-  v_sub_nc_u16 1010-1030:304
+  v_sub_nc_i16=v_sub_i16 1010-1030:30e
+  v_sub_nc_u16=v_sub_u16 1010-1030:304
 vop3 dst:v1 src0:vsc1.i16 src1:vsc1.i16 ; suffix
   v_ashrrev_i16 803-950:12c
   v_lshlrev_b16 803-950:12a
@@ -3879,10 +3921,10 @@ vop3 dst:v1 src0:vsc1.i16 src1:vsc1.i16 src2:vsc1 ; clamp sel0 sel1 sel2 seld
 vop3 dst:v1 src0:vsc1.i16 src1:vsc1.i16 src2:vsc1.i16 ; bitop3 bitop3_middle bitop3_high sel0 sel1 sel2 seld
   v_bitop3_b16 950:233
 vop3 dst:v1 src0:vsc1.i16 src1:vsc1.i16 src2:vsc1.i16 ; clamp
-  v_mad_i16 803-810:1ec
+  v_mad_i16=v_mad_legacy_i16 803-810:1ec
   v_mad_legacy_i16 900-950:1ec
   v_mad_legacy_u16 900-950:1eb
-  v_mad_u16 803-810:1eb
+  v_mad_u16=v_mad_legacy_u16 803-810:1eb
 vop3 dst:v1 src0:vsc1.i16 src1:vsc1.i16 src2:vsc1.i16 ; clamp sel0 sel1 sel2 seld
   v_mad_i16 900-950:205 1010-1030:35e
   v_mad_u16 900-950:204 1010-1030:340
@@ -3892,7 +3934,7 @@ vop3 dst:v1 src0:vsc1.i16 src1:vsc1.i16 src2:vsc1.i16 ; clamp sel0 sel1 sel2 sel
   v_med3_u16 900-950:1fc 1010-1030:359
   v_min3_i16 900-950:1f5 1010-1030:352
   v_min3_u16 900-950:1f6 1010-1030:353
-vop3 dst:v1 src0:vsc2.b64 ; suffix neg0 abs0 clamp omod
+vop3 dst:v1 src0:vsc2.f64 ; suffix neg0 abs0 clamp omod
   v_cvt_f32_f64 803-950:14f 1010-1250:18f
   v_cvt_i32_f64 803-950:143 1010-1250:183
   v_cvt_u32_f64 803-950:155 1010-1250:195
@@ -3905,12 +3947,12 @@ vop3 dst:v16 src0:v6 src1:vsc1 ; raw_sel
   v_cvt_scalef32_pk32_bf16_fp6 950:261
   v_cvt_scalef32_pk32_f16_bf6 950:262
   v_cvt_scalef32_pk32_f16_fp6 950:260
-vop3 dst:v2 mask_dst src0:vsc1 src1:vsc1 src2:vsc2.b64 ; clamp
-  v_mad_co_i64_i32 1200-1250:2ff
-  v_mad_co_u64_u32 1200-1250:2fe
+vop3 dst:v2 mask_dst src0:vsc1 src1:vsc1 src2:vsc2.i64 ; clamp
+  v_mad_co_i64_i32=v_mad_i64_i32 1200-1250:2ff
+  v_mad_co_u64_u32=v_mad_u64_u32 1200-1250:2fe
   v_mad_i64_i32 803-950:1e9 1010-1030:177 1100-1150:2ff
   v_mad_u64_u32 803-950:1e8 1010-1030:176 1100-1150:2fe
-vop3 dst:v2 mask_dst src0:vsc2.b64 src1:vsc2.b64 src2:vsc2.b64 ; neg0 neg1 neg2 clamp omod
+vop3 dst:v2 mask_dst src0:vsc2.f64 src1:vsc2.f64 src2:vsc2.f64 ; neg0 neg1 neg2 clamp omod
   v_div_scale_f64 803-950:1e1 1010-1030:16e 1100-1250:2fd
 vop3 dst:v2 src0:hsc1.b16 ; suffix raw_sel sel0 seld
   v_cvt_pk_f32_bf8 1200-1250:1ef
@@ -3945,18 +3987,16 @@ vop3 dst:v2 src0:vsc1 src1:vsc1 ; raw_sel neg1 abs1 sel0 sel1 seld
   v_cvt_scalef32_pk_f32_fp8 950:239
 vop3 dst:v2 src0:vsc1 src1:vsc1 src2:vsc2
   v_perm_pk16_b4_u4 1250:23f
-vop3 dst:v2 src0:vsc1 src1:vsc1 src2:vsc2.b64 ; clamp
+vop3 dst:v2 src0:vsc1 src1:vsc1 src2:vsc2.i64 ; clamp
   v_mad_nc_i64_i32 1250:2fb
   v_mad_nc_u64_u32 1250:2fa
-vop3 dst:v2 src0:vsc1 src1:vsc2.b64
+vop3 dst:v2 src0:vsc1 src1:vsc2.i64
   v_ashrrev_i64 803-950:291 1010-1030:301 1100-1250:33e
   v_lshlrev_b64 803-950:28f 1010-1030:2ff 1100-1150:33c
   v_lshrrev_b64 803-950:290 1010-1030:300 1100-1250:33d
-vop3 dst:v2 src0:vsc1 src1:vsc2.b64 ; suffix
+vop3 dst:v2 src0:vsc1 src1:vsc2.i64 ; suffix
   v_lshlrev_b64 1200-1250:11f
-vop3 dst:v2 src0:vsc2.b64 ; suffix
-  v_mov_b64 942-950:178 1250:19d
-vop3 dst:v2 src0:vsc2.b64 ; suffix neg0 abs0 clamp omod
+vop3 dst:v2 src0:vsc2.f64 ; suffix neg0 abs0 clamp omod
   v_ceil_f64 803-950:158 1010-1250:198
   v_floor_f64 803-950:15a 1010-1250:19a
   v_fract_f64 803-950:172 1010-1250:1be
@@ -3966,43 +4006,45 @@ vop3 dst:v2 src0:vsc2.b64 ; suffix neg0 abs0 clamp omod
   v_rsq_f64 803-950:166 1010-1250:1b1
   v_sqrt_f64 803-950:168 1010-1250:1b4
   v_trunc_f64 803-950:157 1010-1250:197
-vop3 dst:v2 src0:vsc2.b64 src1:vsc1 ; neg0 abs0 clamp omod
+vop3 dst:v2 src0:vsc2.f64 src1:vsc1 ; neg0 abs0 clamp omod
   v_ldexp_f64 803-950:284 1010-1030:168 1100-1250:32b
   v_trig_preop_f64 803-950:292 1010-1030:174 1100-1250:32f
-vop3 dst:v2 src0:vsc2.b64 src1:vsc1 src2:vsc2.b64
-  v_lshl_add_u64 942-950:208 1250:252
-vop3 dst:v2 src0:vsc2.b64 src1:vsc1 src2:vsc2.b64 ; clamp
-  v_mqsad_pk_u16_u8 803-950:1e6 1010-1030:173 1100-1250:23b
-  v_qsad_pk_u16_u8 803-950:1e5 1010-1030:172 1100-1250:23a
-vop3 dst:v2 src0:vsc2.b64 src1:vsc2.b64
-  v_max_i64 1250:31b
-  v_max_u64 1250:319
-  v_min_i64 1250:31a
-  v_min_u64 1250:318
-vop3 dst:v2 src0:vsc2.b64 src1:vsc2.b64 ; neg0 neg1 abs0 abs1 clamp omod
+vop3 dst:v2 src0:vsc2.f64 src1:vsc2.f64 ; neg0 neg1 abs0 abs1 clamp omod
   v_add_f64 803-950:280 1010-1030:164 1100-1150:327
   v_max_f64 803-950:283 1010-1030:167 1100-1150:32a
   v_maximum_f64 1200-1250:342
   v_min_f64 803-950:282 1010-1030:166 1100-1150:329
   v_minimum_f64 1200-1250:341
   v_mul_f64 803-950:281 1010-1030:165 1100-1150:328
-vop3 dst:v2 src0:vsc2.b64 src1:vsc2.b64 ; suffix
-  v_mul_u64 1250:12a
-vop3 dst:v2 src0:vsc2.b64 src1:vsc2.b64 ; suffix accumulates neg0 neg1 abs0 abs1 clamp omod
+vop3 dst:v2 src0:vsc2.f64 src1:vsc2.f64 ; suffix accumulates neg0 neg1 abs0 abs1 clamp omod
   v_fmac_f64 90a-950:104 1250:117
-vop3 dst:v2 src0:vsc2.b64 src1:vsc2.b64 ; suffix clamp
-  v_add_nc_u64 1250:128
-  v_sub_nc_u64 1250:129
-vop3 dst:v2 src0:vsc2.b64 src1:vsc2.b64 ; suffix neg0 neg1 abs0 abs1 clamp omod
+vop3 dst:v2 src0:vsc2.f64 src1:vsc2.f64 ; suffix neg0 neg1 abs0 abs1 clamp omod
   v_add_f64 1200-1250:102
-  v_max_num_f64 1200-1250:10e
-  v_min_num_f64 1200-1250:10d
+  v_max_num_f64=v_max_f64 1200-1250:10e
+  v_min_num_f64=v_min_f64 1200-1250:10d
   v_mul_f64 1200-1250:106
-vop3 dst:v2 src0:vsc2.b64 src1:vsc2.b64 src2:vsc2.b64 (mask_src=vcc) ; neg0 neg1 neg2 abs0 abs1 abs2 clamp omod
+vop3 dst:v2 src0:vsc2.f64 src1:vsc2.f64 src2:vsc2.f64 (mask_src=vcc) ; neg0 neg1 neg2 abs0 abs1 abs2 clamp omod
   v_div_fmas_f64 803-950:1e3 1010-1030:170 1100-1250:238
-vop3 dst:v2 src0:vsc2.b64 src1:vsc2.b64 src2:vsc2.b64 ; neg0 neg1 neg2 abs0 abs1 abs2 clamp omod
+vop3 dst:v2 src0:vsc2.f64 src1:vsc2.f64 src2:vsc2.f64 ; neg0 neg1 neg2 abs0 abs1 abs2 clamp omod
   v_div_fixup_f64 803-950:1df 1010-1030:160 1100-1250:228
   v_fma_f64 803-950:1cc 1010-1030:14c 1100-1250:214
+vop3 dst:v2 src0:vsc2.i64 ; suffix
+  v_mov_b64 942-950:178 1250:19d
+vop3 dst:v2 src0:vsc2.i64 src1:vsc1 src2:vsc2.i64
+  v_lshl_add_u64 942-950:208 1250:252
+vop3 dst:v2 src0:vsc2.i64 src1:vsc1 src2:vsc2.i64 ; clamp
+  v_mqsad_pk_u16_u8 803-950:1e6 1010-1030:173 1100-1250:23b
+  v_qsad_pk_u16_u8 803-950:1e5 1010-1030:172 1100-1250:23a
+vop3 dst:v2 src0:vsc2.i64 src1:vsc2.i64
+  v_max_i64 1250:31b
+  v_max_u64 1250:319
+  v_min_i64 1250:31a
+  v_min_u64 1250:318
+vop3 dst:v2 src0:vsc2.i64 src1:vsc2.i64 ; suffix
+  v_mul_u64 1250:12a
+vop3 dst:v2 src0:vsc2.i64 src1:vsc2.i64 ; suffix clamp
+  v_add_nc_u64 1250:128
+  v_sub_nc_u64 1250:129
 vop3 dst:v3 src0:v16 src1:vsc1 ; raw_sel
   v_cvt_scalef32_pk16_bf6_f32 1250:2ce
   v_cvt_scalef32_pk16_fp6_f32 1250:2cd
@@ -4019,7 +4061,7 @@ vop3 dst:v3 src0:v8 src1:vsc1 src2:vsc1 ; raw_sel
   v_cvt_scalef32_sr_pk16_bf6_f16 1250:2d6
   v_cvt_scalef32_sr_pk16_fp6_bf16 1250:2d7
   v_cvt_scalef32_sr_pk16_fp6_f16 1250:2d5
-vop3 dst:v3 src0:vsc1 src1:vsc2.b64 src2:vsc2
+vop3 dst:v3 src0:vsc1 src1:vsc2.i64 src2:vsc2
   v_perm_pk16_b6_u4 1250:242
 vop3 dst:v32 src0:v6 src1:vsc1 ; raw_sel
   v_cvt_scalef32_pk32_f32_bf6 950:257
@@ -4032,9 +4074,9 @@ vop3 dst:v4 src0:v2 src1:vsc1 ; raw_sel scale_sel
   v_cvt_scale_pk8_bf16_fp8 1250:2a9
   v_cvt_scale_pk8_f16_bf8 1250:2ab
   v_cvt_scale_pk8_f16_fp8 1250:2a8
-vop3 dst:v4 src0:vsc2.b64 src1:vsc1 src2:v4 ; clamp
+vop3 dst:v4 src0:vsc2.i64 src1:vsc1 src2:v4 ; clamp
   v_mqsad_u32_u8 803-950:1e7 1010-1030:175 1100-1250:23d
-vop3 dst:v4 src0:vsc2.b64 src1:vsc2.b64 src2:vsc2
+vop3 dst:v4 src0:vsc2.i64 src1:vsc2.i64 src2:vsc2
   v_perm_pk16_b8_u4 1250:243
 vop3 dst:v6 src0:v16 src1:v16 src2:vsc1 ; raw_sel
   v_cvt_scalef32_2xpk16_bf6_f32 950:253
@@ -4062,7 +4104,7 @@ vop3 dst:v8 src0:v3 src1:vsc1 ; raw_sel scale_sel
   v_cvt_scale_pk16_bf16_fp6 1250:2c8
   v_cvt_scale_pk16_f16_bf6 1250:2ca
   v_cvt_scale_pk16_f16_fp6 1250:2c7
-vop3 mask_dst=dst src0:hsc1.b16 src1:hsc1.b16 ; suffix neg0 neg1 abs0 abs1 clamp sel0 sel1 sel2 seld ; dpp same ; dpp8 same
+vop3 mask_dst=dst src0:hsc1.b16 src1:hsc1.b16 ; suffix neg0 neg1 abs0 abs1 clamp sel0 sel1 ; dpp same ; dpp8 same
   v_cmp_eq_f16 1100-1250:2
   v_cmp_f_f16 1100-1150:0
   v_cmp_ge_f16 1100-1250:6
@@ -4077,11 +4119,11 @@ vop3 mask_dst=dst src0:hsc1.b16 src1:hsc1.b16 ; suffix neg0 neg1 abs0 abs1 clamp
   v_cmp_nlg_f16 1100-1250:a
   v_cmp_nlt_f16 1100-1250:e
   v_cmp_o_f16 1100-1250:7
-  v_cmp_t_f16 1100-1150:f
+  v_cmp_t_f16=v_cmp_tru_f16 1100-1150:f
   v_cmp_u_f16 1100-1250:8
-vop3 mask_dst=dst src0:hsc1.b16 src1:hsc1.b16 ; suffix neg0 neg1 abs0 abs1 sel0 sel1 sel2 seld ; dpp same ; dpp8 same
+vop3 mask_dst=dst src0:hsc1.b16 src1:hsc1.b16 ; suffix neg0 neg1 abs0 abs1 sel0 sel1 ; dpp same ; dpp8 same
   v_cmp_class_f16 1100-1250:7d
-vop3 mask_dst=dst src0:hsc1.i16 src1:hsc1.i16 ; suffix sel0 sel1 sel2 seld ; dpp same ; dpp8 same
+vop3 mask_dst=dst src0:hsc1.i16 src1:hsc1.i16 ; suffix sel0 sel1 ; dpp same ; dpp8 same
   v_cmp_eq_i16 1100-1250:32
   v_cmp_eq_u16 1100-1250:3a
   v_cmp_ge_i16 1100-1250:36
@@ -4231,7 +4273,7 @@ vop3 mask_dst=dst src0:vsc1 src1:vsc1 ; suffix neg0 neg1 abs0 abs1 clamp ; dpp s
   v_cmp_nlg_f32 1100-1250:1a
   v_cmp_nlt_f32 1100-1250:1e
   v_cmp_o_f32 1100-1250:17
-  v_cmp_t_f32 1100-1150:1f
+  v_cmp_t_f32=v_cmp_tru_f32 1100-1150:1f
   v_cmp_u_f32 1100-1250:18
 vop3 mask_dst=dst src0:vsc1.b16 src1:vsc1 ; suffix neg0 abs0
   v_cmp_class_f16 1010-1030:8f
@@ -4285,10 +4327,44 @@ vop3 mask_dst=dst src0:vsc1.i16 src1:vsc1.i16 ; suffix
   v_cmpx_ne_u16 803-950:bd
   v_cmpx_t_i16 803-950:b7
   v_cmpx_t_u16 803-950:bf
-vop3 mask_dst=dst src0:vsc2.b64 src1:vsc1 ; suffix neg0 abs0
+vop3 mask_dst=dst src0:vsc2.f64 src1:vsc1 ; suffix neg0 abs0
   v_cmp_class_f64 803-950:12 1010-1030:a8 1100-1250:7f
   v_cmpx_class_f64 803-950:13
-vop3 mask_dst=dst src0:vsc2.b64 src1:vsc2.b64 ; suffix
+vop3 mask_dst=dst src0:vsc2.f64 src1:vsc2.f64 ; suffix neg0 neg1 abs0 abs1 clamp
+  v_cmp_eq_f64 803-950:62 1010-1250:22
+  v_cmp_f_f64 803-950:60 1010-1150:20
+  v_cmp_ge_f64 803-950:66 1010-1250:26
+  v_cmp_gt_f64 803-950:64 1010-1250:24
+  v_cmp_le_f64 803-950:63 1010-1250:23
+  v_cmp_lg_f64 803-950:65 1010-1250:25
+  v_cmp_lt_f64 803-950:61 1010-1250:21
+  v_cmp_neq_f64 803-950:6d 1010-1250:2d
+  v_cmp_nge_f64 803-950:69 1010-1250:29
+  v_cmp_ngt_f64 803-950:6b 1010-1250:2b
+  v_cmp_nle_f64 803-950:6c 1010-1250:2c
+  v_cmp_nlg_f64 803-950:6a 1010-1250:2a
+  v_cmp_nlt_f64 803-950:6e 1010-1250:2e
+  v_cmp_o_f64 803-950:67 1010-1250:27
+  v_cmp_t_f64=v_cmp_tru_f64 1100-1150:2f
+  v_cmp_tru_f64 803-950:6f 1010-1030:2f
+  v_cmp_u_f64 803-950:68 1010-1250:28
+  v_cmpx_eq_f64 803-950:72
+  v_cmpx_f_f64 803-950:70
+  v_cmpx_ge_f64 803-950:76
+  v_cmpx_gt_f64 803-950:74
+  v_cmpx_le_f64 803-950:73
+  v_cmpx_lg_f64 803-950:75
+  v_cmpx_lt_f64 803-950:71
+  v_cmpx_neq_f64 803-950:7d
+  v_cmpx_nge_f64 803-950:79
+  v_cmpx_ngt_f64 803-950:7b
+  v_cmpx_nle_f64 803-950:7c
+  v_cmpx_nlg_f64 803-950:7a
+  v_cmpx_nlt_f64 803-950:7e
+  v_cmpx_o_f64 803-950:77
+  v_cmpx_tru_f64 803-950:7f
+  v_cmpx_u_f64 803-950:78
+vop3 mask_dst=dst src0:vsc2.i64 src1:vsc2.i64 ; suffix
   v_cmp_eq_i64 803-950:e2 1010-1030:a2 1100-1250:52
   v_cmp_eq_u64 803-950:ea 1010-1030:e2 1100-1250:5a
   v_cmp_f_i64 803-950:e0 1010-1030:a0 1100-1150:50
@@ -4321,41 +4397,7 @@ vop3 mask_dst=dst src0:vsc2.b64 src1:vsc2.b64 ; suffix
   v_cmpx_ne_u64 803-950:fd
   v_cmpx_t_i64 803-950:f7
   v_cmpx_t_u64 803-950:ff
-vop3 mask_dst=dst src0:vsc2.b64 src1:vsc2.b64 ; suffix neg0 neg1 abs0 abs1 clamp
-  v_cmp_eq_f64 803-950:62 1010-1250:22
-  v_cmp_f_f64 803-950:60 1010-1150:20
-  v_cmp_ge_f64 803-950:66 1010-1250:26
-  v_cmp_gt_f64 803-950:64 1010-1250:24
-  v_cmp_le_f64 803-950:63 1010-1250:23
-  v_cmp_lg_f64 803-950:65 1010-1250:25
-  v_cmp_lt_f64 803-950:61 1010-1250:21
-  v_cmp_neq_f64 803-950:6d 1010-1250:2d
-  v_cmp_nge_f64 803-950:69 1010-1250:29
-  v_cmp_ngt_f64 803-950:6b 1010-1250:2b
-  v_cmp_nle_f64 803-950:6c 1010-1250:2c
-  v_cmp_nlg_f64 803-950:6a 1010-1250:2a
-  v_cmp_nlt_f64 803-950:6e 1010-1250:2e
-  v_cmp_o_f64 803-950:67 1010-1250:27
-  v_cmp_t_f64 1100-1150:2f
-  v_cmp_tru_f64 803-950:6f 1010-1030:2f
-  v_cmp_u_f64 803-950:68 1010-1250:28
-  v_cmpx_eq_f64 803-950:72
-  v_cmpx_f_f64 803-950:70
-  v_cmpx_ge_f64 803-950:76
-  v_cmpx_gt_f64 803-950:74
-  v_cmpx_le_f64 803-950:73
-  v_cmpx_lg_f64 803-950:75
-  v_cmpx_lt_f64 803-950:71
-  v_cmpx_neq_f64 803-950:7d
-  v_cmpx_nge_f64 803-950:79
-  v_cmpx_ngt_f64 803-950:7b
-  v_cmpx_nle_f64 803-950:7c
-  v_cmpx_nlg_f64 803-950:7a
-  v_cmpx_nlt_f64 803-950:7e
-  v_cmpx_o_f64 803-950:77
-  v_cmpx_tru_f64 803-950:7f
-  v_cmpx_u_f64 803-950:78
-vop3 src0:hsc1.b16 src1:hsc1.b16 ; suffix neg0 neg1 abs0 abs1 clamp sel0 sel1 sel2 seld ; dpp same ; dpp8 same
+vop3 src0:hsc1.b16 src1:hsc1.b16 ; suffix neg0 neg1 abs0 abs1 clamp sel0 sel1 ; dpp same ; dpp8 same
   v_cmpx_eq_f16 1100-1250:82
   v_cmpx_f_f16 1100-1150:80
   v_cmpx_ge_f16 1100-1250:86
@@ -4370,11 +4412,11 @@ vop3 src0:hsc1.b16 src1:hsc1.b16 ; suffix neg0 neg1 abs0 abs1 clamp sel0 sel1 se
   v_cmpx_nlg_f16 1100-1250:8a
   v_cmpx_nlt_f16 1100-1250:8e
   v_cmpx_o_f16 1100-1250:87
-  v_cmpx_t_f16 1100-1150:8f
+  v_cmpx_t_f16=v_cmpx_tru_f16 1100-1150:8f
   v_cmpx_u_f16 1100-1250:88
-vop3 src0:hsc1.b16 src1:hsc1.b16 ; suffix neg0 neg1 abs0 abs1 sel0 sel1 sel2 seld ; dpp same ; dpp8 same
+vop3 src0:hsc1.b16 src1:hsc1.b16 ; suffix neg0 neg1 abs0 abs1 sel0 sel1 ; dpp same ; dpp8 same
   v_cmpx_class_f16 1100-1250:fd
-vop3 src0:hsc1.i16 src1:hsc1.i16 ; suffix sel0 sel1 sel2 seld ; dpp same ; dpp8 same
+vop3 src0:hsc1.i16 src1:hsc1.i16 ; suffix sel0 sel1 ; dpp same ; dpp8 same
   v_cmpx_eq_i16 1100-1250:b2
   v_cmpx_eq_u16 1100-1250:ba
   v_cmpx_ge_i16 1100-1250:b6
@@ -4457,7 +4499,7 @@ vop3 src0:vsc1 src1:vsc1 ; suffix neg0 neg1 abs0 abs1 clamp ; dpp same ; dpp8 sa
   v_cmpx_nlg_f32 1100-1250:9a
   v_cmpx_nlt_f32 1100-1250:9e
   v_cmpx_o_f32 1100-1250:97
-  v_cmpx_t_f32 1100-1150:9f
+  v_cmpx_t_f32=v_cmpx_tru_f32 1100-1150:9f
   v_cmpx_u_f32 1100-1250:98
 vop3 src0:vsc1.b16 src1:vsc1 ; suffix neg0 abs0
   v_cmpx_class_f16 1010-1030:9f
@@ -4491,9 +4533,27 @@ vop3 src0:vsc1.i16 src1:vsc1.i16 ; suffix
   v_cmpx_lt_u16 1010-1030:b9
   v_cmpx_ne_i16 1010-1030:9d
   v_cmpx_ne_u16 1010-1030:bd
-vop3 src0:vsc2.b64 src1:vsc1 ; suffix neg0 abs0
+vop3 src0:vsc2.f64 src1:vsc1 ; suffix neg0 abs0
   v_cmpx_class_f64 1010-1030:b8 1100-1250:ff
-vop3 src0:vsc2.b64 src1:vsc2.b64 ; suffix
+vop3 src0:vsc2.f64 src1:vsc2.f64 ; suffix neg0 neg1 abs0 abs1 clamp
+  v_cmpx_eq_f64 1010-1030:32 1100-1250:a2
+  v_cmpx_f_f64 1010-1030:30 1100-1150:a0
+  v_cmpx_ge_f64 1010-1030:36 1100-1250:a6
+  v_cmpx_gt_f64 1010-1030:34 1100-1250:a4
+  v_cmpx_le_f64 1010-1030:33 1100-1250:a3
+  v_cmpx_lg_f64 1010-1030:35 1100-1250:a5
+  v_cmpx_lt_f64 1010-1030:31 1100-1250:a1
+  v_cmpx_neq_f64 1010-1030:3d 1100-1250:ad
+  v_cmpx_nge_f64 1010-1030:39 1100-1250:a9
+  v_cmpx_ngt_f64 1010-1030:3b 1100-1250:ab
+  v_cmpx_nle_f64 1010-1030:3c 1100-1250:ac
+  v_cmpx_nlg_f64 1010-1030:3a 1100-1250:aa
+  v_cmpx_nlt_f64 1010-1030:3e 1100-1250:ae
+  v_cmpx_o_f64 1010-1030:37 1100-1250:a7
+  v_cmpx_t_f64=v_cmpx_tru_f64 1100-1150:af
+  v_cmpx_tru_f64 1010-1030:3f
+  v_cmpx_u_f64 1010-1030:38 1100-1250:a8
+vop3 src0:vsc2.i64 src1:vsc2.i64 ; suffix
   v_cmpx_eq_i64 1010-1030:b2 1100-1250:d2
   v_cmpx_eq_u64 1010-1030:f2 1100-1250:da
   v_cmpx_f_i64 1010-1030:b0 1100-1150:d0
@@ -4510,24 +4570,6 @@ vop3 src0:vsc2.b64 src1:vsc2.b64 ; suffix
   v_cmpx_ne_u64 1010-1030:f5 1100-1250:dd
   v_cmpx_t_i64 1010-1030:b7 1100-1150:d7
   v_cmpx_t_u64 1010-1030:f7 1100-1150:df
-vop3 src0:vsc2.b64 src1:vsc2.b64 ; suffix neg0 neg1 abs0 abs1 clamp
-  v_cmpx_eq_f64 1010-1030:32 1100-1250:a2
-  v_cmpx_f_f64 1010-1030:30 1100-1150:a0
-  v_cmpx_ge_f64 1010-1030:36 1100-1250:a6
-  v_cmpx_gt_f64 1010-1030:34 1100-1250:a4
-  v_cmpx_le_f64 1010-1030:33 1100-1250:a3
-  v_cmpx_lg_f64 1010-1030:35 1100-1250:a5
-  v_cmpx_lt_f64 1010-1030:31 1100-1250:a1
-  v_cmpx_neq_f64 1010-1030:3d 1100-1250:ad
-  v_cmpx_nge_f64 1010-1030:39 1100-1250:a9
-  v_cmpx_ngt_f64 1010-1030:3b 1100-1250:ab
-  v_cmpx_nle_f64 1010-1030:3c 1100-1250:ac
-  v_cmpx_nlg_f64 1010-1030:3a 1100-1250:aa
-  v_cmpx_nlt_f64 1010-1030:3e 1100-1250:ae
-  v_cmpx_o_f64 1010-1030:37 1100-1250:a7
-  v_cmpx_t_f64 1100-1150:af
-  v_cmpx_tru_f64 1010-1030:3f
-  v_cmpx_u_f64 1010-1030:38 1100-1250:a8
 vop3p dst:a1 src0:vsc1
   v_accvgpr_write_b32 908-950:59
 vop3p dst:a16 src0:v1 src1:v1 src2:ac16 ; cbsz abid blgp acc0 acc1
@@ -4569,13 +4611,13 @@ vop3p dst:v1 src0:vsc1 src1:vsc1 ; neg0 neg1 neghi0 neghi1 clamp sel0 sel1 selhi
   v_pk_max_f16 900-1150:12
   v_pk_max_i16 900-1250:7
   v_pk_max_num_bf16 1250:2c
-  v_pk_max_num_f16 1200-1250:1c
+  v_pk_max_num_f16=v_pk_max_f16 1200-1250:1c
   v_pk_max_u16 900-1250:c
   v_pk_maximum_f16 1200-1250:1e
   v_pk_min_f16 900-1150:11
   v_pk_min_i16 900-1250:8
   v_pk_min_num_bf16 1250:2b
-  v_pk_min_num_f16 1200-1250:1b
+  v_pk_min_num_f16=v_pk_min_f16 1200-1250:1b
   v_pk_min_u16 900-1250:d
   v_pk_minimum_f16 1200-1250:1d
   v_pk_mul_bf16 1250:2a
@@ -4614,9 +4656,9 @@ vop3p dst:v1 src0:vsc1 src1:vsc1 src2:vsc1 ; neg0 neg1 neg2 neghi0 neghi1 neghi2
   v_pk_fma_f16 900-1250:e
   v_pk_mad_i16 900-1250:0
   v_pk_mad_u16 900-1250:9
-  v_pk_max3_num_f16 1250:39
+  v_pk_max3_num_f16=v_pk_max3_f16 1250:39
   v_pk_maximum3_f16 950:1c 1250:37
-  v_pk_min3_num_f16 1250:38
+  v_pk_min3_num_f16=v_pk_min3_f16 1250:38
   v_pk_minimum3_f16 950:1b 1250:36
 vop3p dst:v1 src0:vsc1 src1:vsc1 src2:vsc1 ; neg0 neg1 neg2 neghi0 neghi1 neghi2 clamp sel0 sel1 sel2 selhi0 selhi1 selhi2 ; dpp same ; dpp8 same
   v_dot2_f32_bf16 1100-1200:1a
@@ -4638,20 +4680,20 @@ vop3p dst:v1 src0:vsc1.b16 src1:vsc1.b16 src2:vsc1.b16 ; neg0 neg1 neg2 neghi0 n
   v_fma_mixhi_f16 1100-1250:22
   v_fma_mixlo_f16 1100-1250:21
 vop3p dst:v16 src0:v1 src1:v1 src2:vc16 ; cbsz abid blgp acc acc0 acc1
-  v_mfma_f32_16x16x1_4b_f32 942-950:41
+  v_mfma_f32_16x16x1_4b_f32=v_mfma_f32_16x16x1f32 942-950:41
   v_mfma_f32_16x16x1f32 90a:41
   v_mfma_f32_16x16x2bf16 90a:69
-  v_mfma_f32_32x32x2_f32 942-950:44
+  v_mfma_f32_32x32x2_f32=v_mfma_f32_32x32x2f32 942-950:44
   v_mfma_f32_32x32x2f32 90a:44
   v_mfma_f32_32x32x4bf16 90a:6c
-  v_mfma_i32_16x16x4_4b_i8 942-950:51
+  v_mfma_i32_16x16x4_4b_i8=v_mfma_i32_16x16x4i8 942-950:51
   v_mfma_i32_16x16x4i8 90a:51
   v_mfma_i32_32x32x8i8 90a:54
 vop3p dst:v16 src0:v16 src1:v8 src2:vc16 ; neg2 neghi2
   v_wmma_f32_32x16x128_f4 1250:88
 vop3p dst:v16 src0:v2 src1:v2 src2:vc16 ; cbsz abid blgp acc acc0 acc1
-  v_mfma_f32_16x16x4_4b_bf16 942-950:5e
-  v_mfma_f32_16x16x4_4b_f16 942-950:49
+  v_mfma_f32_16x16x4_4b_bf16=v_mfma_f32_16x16x4bf16_1k 942-950:5e
+  v_mfma_f32_16x16x4_4b_f16=v_mfma_f32_16x16x4f16 942-950:49
   v_mfma_f32_16x16x4bf16_1k 90a:64
   v_mfma_f32_16x16x4f16 90a:49
   v_mfma_f32_32x32x16_bf8_bf8 942-950:74
@@ -4659,8 +4701,8 @@ vop3p dst:v16 src0:v2 src1:v2 src2:vc16 ; cbsz abid blgp acc acc0 acc1
   v_mfma_f32_32x32x16_fp8_bf8 942-950:76
   v_mfma_f32_32x32x16_fp8_fp8 942-950:77
   v_mfma_f32_32x32x4_xf32 942:3f
-  v_mfma_f32_32x32x8_bf16 942-950:60
-  v_mfma_f32_32x32x8_f16 942-950:4c
+  v_mfma_f32_32x32x8_bf16=v_mfma_f32_32x32x8bf16_1k 942-950:60
+  v_mfma_f32_32x32x8_f16=v_mfma_f32_32x32x8f16 942-950:4c
   v_mfma_f32_32x32x8bf16_1k 90a:66
   v_mfma_f32_32x32x8f16 90a:4c
   v_mfma_i32_32x32x16_i8 942-950:56
@@ -4686,8 +4728,8 @@ vop3p dst:v16 src0:v4 src1:v8 src2:v1 ; cbsz abid acc acc0 acc1
   v_smfmac_i32_32x32x64_i8 950:47
 vop3p dst:v16 src0:v8 src1:v8 src2:vc16 ; by_format cbsz blgp acc acc0 acc1
   v_mfma_f32_32x32x64_f8f6f4 950:2e
-vop3p dst:v2 src0:v2 src1:v2 src2:vc2.b64 ; cbsz abid blgp acc acc0 acc1
-  v_mfma_f64_4x4x4_4b_f64 942-950:6f
+vop3p dst:v2 src0:v2 src1:v2 src2:vc2.f64 ; cbsz abid blgp acc acc0 acc1
+  v_mfma_f64_4x4x4_4b_f64=v_mfma_f64_4x4x4f64 942-950:6f
   v_mfma_f64_4x4x4f64 90a:6f
 vop3p dst:v2 src0:vsc2 src1:vsc2 ; neg0 neg1 neghi0 neghi1 clamp sel0 sel1 selhi0 selhi1
   v_pk_add_f32 90a-950:32 1250:29
@@ -4696,25 +4738,25 @@ vop3p dst:v2 src0:vsc2 src1:vsc2 ; neg0 neg1 neghi0 neghi1 clamp sel0 sel1 selhi
 vop3p dst:v2 src0:vsc2 src1:vsc2 src2:vsc2 ; neg0 neg1 neg2 neghi0 neghi1 neghi2 clamp sel0 sel1 sel2 selhi0 selhi1 selhi2
   v_pk_fma_f32 90a-950:30 1250:1f
 vop3p dst:v32 src0:v1 src1:v1 src2:vc32 ; cbsz abid blgp acc acc0 acc1
-  v_mfma_f32_32x32x1_2b_f32 942-950:40
+  v_mfma_f32_32x32x1_2b_f32=v_mfma_f32_32x32x1f32 942-950:40
   v_mfma_f32_32x32x1f32 90a:40
   v_mfma_f32_32x32x2bf16 90a:68
-  v_mfma_i32_32x32x4_2b_i8 942-950:50
+  v_mfma_i32_32x32x4_2b_i8=v_mfma_i32_32x32x4i8 942-950:50
   v_mfma_i32_32x32x4i8 90a:50
 vop3p dst:v32 src0:v2 src1:v2 src2:vc32 ; cbsz abid blgp acc acc0 acc1
-  v_mfma_f32_32x32x4_2b_bf16 942-950:5d
-  v_mfma_f32_32x32x4_2b_f16 942-950:48
+  v_mfma_f32_32x32x4_2b_bf16=v_mfma_f32_32x32x4bf16_1k 942-950:5d
+  v_mfma_f32_32x32x4_2b_f16=v_mfma_f32_32x32x4f16 942-950:48
   v_mfma_f32_32x32x4bf16_1k 90a:63
   v_mfma_f32_32x32x4f16 90a:48
 vop3p dst:v4 src0:v1 src1:v1 src2:vc4 ; cbsz abid blgp acc acc0 acc1
-  v_mfma_f32_16x16x4_f32 942-950:45
+  v_mfma_f32_16x16x4_f32=v_mfma_f32_16x16x4f32 942-950:45
   v_mfma_f32_16x16x4f32 90a:45
   v_mfma_f32_16x16x8bf16 90a:6d
-  v_mfma_f32_4x4x1_16b_f32 942-950:42
+  v_mfma_f32_4x4x1_16b_f32=v_mfma_f32_4x4x1f32 942-950:42
   v_mfma_f32_4x4x1f32 90a:42
   v_mfma_f32_4x4x2bf16 90a:6b
   v_mfma_i32_16x16x16i8 90a:55
-  v_mfma_i32_4x4x4_16b_i8 942-950:52
+  v_mfma_i32_4x4x4_16b_i8=v_mfma_i32_4x4x4i8 942-950:52
   v_mfma_i32_4x4x4i8 90a:52
 vop3p dst:v4 src0:v16 src1:v16 src2:vc4.b16 ; matrix_a_reuse matrix_b_reuse neg2 neghi2
   v_wmma_f16_16x16x128_bf8_bf8 1250:87
@@ -4722,8 +4764,8 @@ vop3p dst:v4 src0:v16 src1:v16 src2:vc4.b16 ; matrix_a_reuse matrix_b_reuse neg2
   v_wmma_f16_16x16x128_fp8_bf8 1250:85
   v_wmma_f16_16x16x128_fp8_fp8 1250:84
 vop3p dst:v4 src0:v2 src1:v2 src2:vc4 ; cbsz abid blgp acc acc0 acc1
-  v_mfma_f32_16x16x16_bf16 942-950:61
-  v_mfma_f32_16x16x16_f16 942-950:4d
+  v_mfma_f32_16x16x16_bf16=v_mfma_f32_16x16x16bf16_1k 942-950:61
+  v_mfma_f32_16x16x16_f16=v_mfma_f32_16x16x16f16 942-950:4d
   v_mfma_f32_16x16x16bf16_1k 90a:67
   v_mfma_f32_16x16x16f16 90a:4d
   v_mfma_f32_16x16x32_bf8_bf8 942-950:70
@@ -4731,8 +4773,8 @@ vop3p dst:v4 src0:v2 src1:v2 src2:vc4 ; cbsz abid blgp acc acc0 acc1
   v_mfma_f32_16x16x32_fp8_bf8 942-950:72
   v_mfma_f32_16x16x32_fp8_fp8 942-950:73
   v_mfma_f32_16x16x8_xf32 942:3e
-  v_mfma_f32_4x4x4_16b_bf16 942-950:5f
-  v_mfma_f32_4x4x4_16b_f16 942-950:4a
+  v_mfma_f32_4x4x4_16b_bf16=v_mfma_f32_4x4x4bf16_1k 942-950:5f
+  v_mfma_f32_4x4x4_16b_f16=v_mfma_f32_4x4x4f16 942-950:4a
   v_mfma_f32_4x4x4bf16_1k 90a:65
   v_mfma_f32_4x4x4f16 90a:4a
   v_mfma_i32_16x16x32_i8 942-950:57
@@ -4812,8 +4854,8 @@ vop3p dst:v8 src0:v2 src1:v2 src2:vc8 ; neg2 neghi2
   v_wmma_f32_16x16x16_bf8_fp8 1250:48
   v_wmma_f32_16x16x16_fp8_bf8 1250:47
   v_wmma_f32_16x16x16_fp8_fp8 1250:46
-vop3p dst:v8 src0:v2 src1:v2 src2:vc8.b64 ; cbsz abid blgp acc acc0 acc1
-  v_mfma_f64_16x16x4_f64 942-950:6e
+vop3p dst:v8 src0:v2 src1:v2 src2:vc8.f64 ; cbsz abid blgp acc acc0 acc1
+  v_mfma_f64_16x16x4_f64=v_mfma_f64_16x16x4f64 942-950:6e
   v_mfma_f64_16x16x4f64 90a:6e
 vop3p dst:v8 src0:v2 src1:v4 src2:v1 ; index_key
   v_swmmac_f32_16x16x32_bf8_bf8 1250:5a
@@ -4855,7 +4897,7 @@ vop3p dst:v8/4 src0:v1 src1:v1 src2:vc8/4 ; neg0 neg1 clamp
   v_wmma_i32_16x16x16_iu4 1200:45
 vop3p dst:v8/4 src0:v1 src1:v2/1 src2:v1 ; index_key neg0 neg1 clamp
   v_swmmac_i32_16x16x32_iu4 1200:55
-vop3p dst:v8/4 src0:v2 src1:v2 src2:vc8/4.b64 ; neg0 neg1 neg2 neghi0 neghi1 neghi2 clamp
+vop3p dst:v8/4 src0:v2 src1:v2 src2:vc8/4.i64 ; neg0 neg1 neg2 neghi0 neghi1 neghi2 clamp
   v_wmma_i32_16x16x16_iu4 1100-1150:45
 vop3p dst:v8/4 src0:v2/1 src1:v2/1 src2:vc8/4 ; neg0 neg1 clamp
   v_wmma_i32_16x16x16_iu8 1200:44
@@ -4874,7 +4916,7 @@ vop3p dst:v8/4 src0:v2/1 src1:v4/2 src2:v1 ; index_key neg0 neg1 clamp
   v_swmmac_i32_16x16x32_iu8 1200:54
 vop3p dst:v8/4 src0:v2/1 src1:v4/2 src2:v1 ; neg0 neg1 clamp
   v_swmmac_i32_16x16x64_iu4 1200:56
-vop3p dst:v8/4 src0:v4 src1:v4 src2:vc8/4.b64 ; neg0 neg1 neg2 neghi0 neghi1 neghi2 clamp
+vop3p dst:v8/4 src0:v4 src1:v4 src2:vc8/4.i64 ; neg0 neg1 neg2 neghi0 neghi1 neghi2 clamp
   v_wmma_i32_16x16x16_iu8 1100-1150:44
 vop3p dst:v8/4 src0:v4/2 src1:v4/2 src2:vc8/4 ; neg0 neg1 neg2 neghi0 neghi1 neghi2
   v_wmma_f32_16x16x16_bf16 1200:41
@@ -4882,17 +4924,17 @@ vop3p dst:v8/4 src0:v4/2 src1:v4/2 src2:vc8/4 ; neg0 neg1 neg2 neghi0 neghi1 neg
 vop3p dst:v8/4 src0:v4/2 src1:v8/4 src2:v1 ; index_key neg0 neg1 neghi0 neghi1
   v_swmmac_f32_16x16x32_bf16 1200:51
   v_swmmac_f32_16x16x32_f16 1200:50
-vop3p dst:v8/4 src0:v8 src1:v8 src2:vc8/4.b64 ; neg0 neg1 neg2 neghi0 neghi1 neghi2
+vop3p dst:v8/4 src0:v8 src1:v8 src2:vc8/4.i64 ; neg0 neg1 neg2 neghi0 neghi1 neghi2
   v_wmma_f32_16x16x16_bf16 1100-1150:41
   v_wmma_f32_16x16x16_f16 1100-1150:40
-vop3p dst:v8/4 src0:v8 src1:v8 src2:vc8/4.b64 ; neg0 neg1 neg2 neghi0 neghi1 neghi2 sel0 sel1 sel2 selhi0 selhi1 selhi2
+vop3p dst:v8/4 src0:v8 src1:v8 src2:vc8/4.i64 ; neg0 neg1 neg2 neghi0 neghi1 neghi2 sel0 sel1 sel2 selhi0 selhi1 selhi2
   v_wmma_bf16_16x16x16_bf16 1100-1150:43
   v_wmma_f16_16x16x16_f16 1100-1150:42
 vop3p src0:vsc1 src1:vsc1 ; matrix_a_scale matrix_b_scale matrix_a_scale_fmt matrix_b_scale_fmt matrix_a_reuse matrix_b_reuse
   v_wmma_ld_scale_paired_b32 1250:35
 vop3p src0:vsc1 src1:vsc1 ; sel0 sel1 selhi0 selhi1
   v_mfma_ld_scale_b32 950:2c
-vop3p src0:vsc2.b64 src1:vsc2.b64 ; matrix_a_scale matrix_b_scale matrix_a_scale_fmt matrix_b_scale_fmt matrix_a_reuse matrix_b_reuse
+vop3p src0:vsc2.i64 src1:vsc2.i64 ; matrix_a_scale matrix_b_scale matrix_a_scale_fmt matrix_b_scale_fmt matrix_a_reuse matrix_b_reuse
   v_wmma_ld_scale16_paired_b64 1250:3a
 vopc mask_dst=vcc src0:hsc1.b16 src1:h1 ; suffix ; dpp neg0 neg1 abs0 abs1 ; dpp8
   v_cmp_class_f16 1100-1250:7d
@@ -4910,7 +4952,7 @@ vopc mask_dst=vcc src0:hsc1.b16 src1:h1 ; suffix ; dpp neg0 neg1 abs0 abs1 ; dpp
   v_cmp_nlg_f16 1100-1250:a
   v_cmp_nlt_f16 1100-1250:e
   v_cmp_o_f16 1100-1250:7
-  v_cmp_t_f16 1100-1150:f
+  v_cmp_t_f16=v_cmp_tru_f16 1100-1150:f
   v_cmp_u_f16 1100-1250:8
 vopc mask_dst=vcc src0:hsc1.i16 src1:h1 ; suffix ; dpp ; dpp8
   v_cmp_eq_i16 1100-1250:32
@@ -4959,7 +5001,7 @@ vopc mask_dst=vcc src0:vsc1 src1:v1 ; suffix ; dpp neg0 neg1 abs0 abs1 ; dpp8
   v_cmp_nlg_f32 1100-1250:1a
   v_cmp_nlt_f32 1100-1250:1e
   v_cmp_o_f32 1100-1250:17
-  v_cmp_t_f32 1100-1150:1f
+  v_cmp_t_f32=v_cmp_tru_f32 1100-1150:1f
   v_cmp_u_f32 1100-1250:18
 vopc mask_dst=vcc src0:vsc1 src1:v1 ; suffix ; sdwa neg0 neg1 abs0 abs1
   v_cmp_eq_f32 900-950:42 1010-1030:2
@@ -5237,31 +5279,17 @@ vopc mask_dst=vcc src0:vsc1.i16 src1:v1 ; suffix ; sdwa sext0 sext1 clamp
   v_cmpx_ne_u16 803-810:bd
   v_cmpx_t_i16 803-810:b7
   v_cmpx_t_u16 803-810:bf
-vopc mask_dst=vcc src0:vsc2.b64 src1:v1 ; suffix
+vopc mask_dst=vcc src0:vsc2.f64 src1:v1 ; suffix
   v_cmp_class_f64 803-950:12 1010-1030:a8 1100-1250:7f
   v_cmpx_class_f64 803-950:13
-vopc mask_dst=vcc src0:vsc2.b64 src1:v2 ; suffix
+vopc mask_dst=vcc src0:vsc2.f64 src1:v2 ; suffix
   v_cmp_eq_f64 803-950:62 1010-1250:22
-  v_cmp_eq_i64 803-950:e2 1010-1030:a2 1100-1250:52
-  v_cmp_eq_u64 803-950:ea 1010-1030:e2 1100-1250:5a
   v_cmp_f_f64 803-950:60 1010-1150:20
-  v_cmp_f_i64 803-950:e0 1010-1030:a0 1100-1150:50
-  v_cmp_f_u64 803-950:e8 1010-1030:e0 1100-1150:58
   v_cmp_ge_f64 803-950:66 1010-1250:26
-  v_cmp_ge_i64 803-950:e6 1010-1030:a6 1100-1250:56
-  v_cmp_ge_u64 803-950:ee 1010-1030:e6 1100-1250:5e
   v_cmp_gt_f64 803-950:64 1010-1250:24
-  v_cmp_gt_i64 803-950:e4 1010-1030:a4 1100-1250:54
-  v_cmp_gt_u64 803-950:ec 1010-1030:e4 1100-1250:5c
   v_cmp_le_f64 803-950:63 1010-1250:23
-  v_cmp_le_i64 803-950:e3 1010-1030:a3 1100-1250:53
-  v_cmp_le_u64 803-950:eb 1010-1030:e3 1100-1250:5b
   v_cmp_lg_f64 803-950:65 1010-1250:25
   v_cmp_lt_f64 803-950:61 1010-1250:21
-  v_cmp_lt_i64 803-950:e1 1010-1030:a1 1100-1250:51
-  v_cmp_lt_u64 803-950:e9 1010-1030:e1 1100-1250:59
-  v_cmp_ne_i64 803-950:e5 1010-1030:a5 1100-1250:55
-  v_cmp_ne_u64 803-950:ed 1010-1030:e5 1100-1250:5d
   v_cmp_neq_f64 803-950:6d 1010-1250:2d
   v_cmp_nge_f64 803-950:69 1010-1250:29
   v_cmp_ngt_f64 803-950:6b 1010-1250:2b
@@ -5269,32 +5297,16 @@ vopc mask_dst=vcc src0:vsc2.b64 src1:v2 ; suffix
   v_cmp_nlg_f64 803-950:6a 1010-1250:2a
   v_cmp_nlt_f64 803-950:6e 1010-1250:2e
   v_cmp_o_f64 803-950:67 1010-1250:27
-  v_cmp_t_f64 1100-1150:2f
-  v_cmp_t_i64 803-950:e7 1010-1030:a7 1100-1150:57
-  v_cmp_t_u64 803-950:ef 1010-1030:e7 1100-1150:5f
+  v_cmp_t_f64=v_cmp_tru_f64 1100-1150:2f
   v_cmp_tru_f64 803-950:6f 1010-1030:2f
   v_cmp_u_f64 803-950:68 1010-1250:28
   v_cmpx_eq_f64 803-950:72
-  v_cmpx_eq_i64 803-950:f2
-  v_cmpx_eq_u64 803-950:fa
   v_cmpx_f_f64 803-950:70
-  v_cmpx_f_i64 803-950:f0
-  v_cmpx_f_u64 803-950:f8
   v_cmpx_ge_f64 803-950:76
-  v_cmpx_ge_i64 803-950:f6
-  v_cmpx_ge_u64 803-950:fe
   v_cmpx_gt_f64 803-950:74
-  v_cmpx_gt_i64 803-950:f4
-  v_cmpx_gt_u64 803-950:fc
   v_cmpx_le_f64 803-950:73
-  v_cmpx_le_i64 803-950:f3
-  v_cmpx_le_u64 803-950:fb
   v_cmpx_lg_f64 803-950:75
   v_cmpx_lt_f64 803-950:71
-  v_cmpx_lt_i64 803-950:f1
-  v_cmpx_lt_u64 803-950:f9
-  v_cmpx_ne_i64 803-950:f5
-  v_cmpx_ne_u64 803-950:fd
   v_cmpx_neq_f64 803-950:7d
   v_cmpx_nge_f64 803-950:79
   v_cmpx_ngt_f64 803-950:7b
@@ -5302,10 +5314,41 @@ vopc mask_dst=vcc src0:vsc2.b64 src1:v2 ; suffix
   v_cmpx_nlg_f64 803-950:7a
   v_cmpx_nlt_f64 803-950:7e
   v_cmpx_o_f64 803-950:77
-  v_cmpx_t_i64 803-950:f7
-  v_cmpx_t_u64 803-950:ff
   v_cmpx_tru_f64 803-950:7f
   v_cmpx_u_f64 803-950:78
+vopc mask_dst=vcc src0:vsc2.i64 src1:v2 ; suffix
+  v_cmp_eq_i64 803-950:e2 1010-1030:a2 1100-1250:52
+  v_cmp_eq_u64 803-950:ea 1010-1030:e2 1100-1250:5a
+  v_cmp_f_i64 803-950:e0 1010-1030:a0 1100-1150:50
+  v_cmp_f_u64 803-950:e8 1010-1030:e0 1100-1150:58
+  v_cmp_ge_i64 803-950:e6 1010-1030:a6 1100-1250:56
+  v_cmp_ge_u64 803-950:ee 1010-1030:e6 1100-1250:5e
+  v_cmp_gt_i64 803-950:e4 1010-1030:a4 1100-1250:54
+  v_cmp_gt_u64 803-950:ec 1010-1030:e4 1100-1250:5c
+  v_cmp_le_i64 803-950:e3 1010-1030:a3 1100-1250:53
+  v_cmp_le_u64 803-950:eb 1010-1030:e3 1100-1250:5b
+  v_cmp_lt_i64 803-950:e1 1010-1030:a1 1100-1250:51
+  v_cmp_lt_u64 803-950:e9 1010-1030:e1 1100-1250:59
+  v_cmp_ne_i64 803-950:e5 1010-1030:a5 1100-1250:55
+  v_cmp_ne_u64 803-950:ed 1010-1030:e5 1100-1250:5d
+  v_cmp_t_i64 803-950:e7 1010-1030:a7 1100-1150:57
+  v_cmp_t_u64 803-950:ef 1010-1030:e7 1100-1150:5f
+  v_cmpx_eq_i64 803-950:f2
+  v_cmpx_eq_u64 803-950:fa
+  v_cmpx_f_i64 803-950:f0
+  v_cmpx_f_u64 803-950:f8
+  v_cmpx_ge_i64 803-950:f6
+  v_cmpx_ge_u64 803-950:fe
+  v_cmpx_gt_i64 803-950:f4
+  v_cmpx_gt_u64 803-950:fc
+  v_cmpx_le_i64 803-950:f3
+  v_cmpx_le_u64 803-950:fb
+  v_cmpx_lt_i64 803-950:f1
+  v_cmpx_lt_u64 803-950:f9
+  v_cmpx_ne_i64 803-950:f5
+  v_cmpx_ne_u64 803-950:fd
+  v_cmpx_t_i64 803-950:f7
+  v_cmpx_t_u64 803-950:ff
 vopc src0:hsc1.b16 src1:h1 ; suffix ; dpp neg0 neg1 abs0 abs1 ; dpp8
   v_cmpx_class_f16 1100-1250:fd
   v_cmpx_eq_f16 1100-1250:82
@@ -5322,7 +5365,7 @@ vopc src0:hsc1.b16 src1:h1 ; suffix ; dpp neg0 neg1 abs0 abs1 ; dpp8
   v_cmpx_nlg_f16 1100-1250:8a
   v_cmpx_nlt_f16 1100-1250:8e
   v_cmpx_o_f16 1100-1250:87
-  v_cmpx_t_f16 1100-1150:8f
+  v_cmpx_t_f16=v_cmpx_tru_f16 1100-1150:8f
   v_cmpx_u_f16 1100-1250:88
 vopc src0:hsc1.i16 src1:h1 ; suffix ; dpp ; dpp8
   v_cmpx_eq_i16 1100-1250:b2
@@ -5371,7 +5414,7 @@ vopc src0:vsc1 src1:v1 ; suffix ; dpp neg0 neg1 abs0 abs1 ; dpp8
   v_cmpx_nlg_f32 1100-1250:9a
   v_cmpx_nlt_f32 1100-1250:9e
   v_cmpx_o_f32 1100-1250:97
-  v_cmpx_t_f32 1100-1150:9f
+  v_cmpx_t_f32=v_cmpx_tru_f32 1100-1150:9f
   v_cmpx_u_f32 1100-1250:98
 vopc src0:vsc1 src1:v1 ; suffix ; sdwa neg0 neg1 abs0 abs1
   v_cmpx_eq_f32 1010-1030:12
@@ -5441,30 +5484,16 @@ vopc src0:vsc1.i16 src1:v1 ; suffix ; sdwa sext0 sext1
   v_cmpx_lt_u16 1010-1030:b9
   v_cmpx_ne_i16 1010-1030:9d
   v_cmpx_ne_u16 1010-1030:bd
-vopc src0:vsc2.b64 src1:v1 ; suffix
+vopc src0:vsc2.f64 src1:v1 ; suffix
   v_cmpx_class_f64 1010-1030:b8 1100-1250:ff
-vopc src0:vsc2.b64 src1:v2 ; suffix
+vopc src0:vsc2.f64 src1:v2 ; suffix
   v_cmpx_eq_f64 1010-1030:32 1100-1250:a2
-  v_cmpx_eq_i64 1010-1030:b2 1100-1250:d2
-  v_cmpx_eq_u64 1010-1030:f2 1100-1250:da
   v_cmpx_f_f64 1010-1030:30 1100-1150:a0
-  v_cmpx_f_i64 1010-1030:b0 1100-1150:d0
-  v_cmpx_f_u64 1010-1030:f0 1100-1150:d8
   v_cmpx_ge_f64 1010-1030:36 1100-1250:a6
-  v_cmpx_ge_i64 1010-1030:b6 1100-1250:d6
-  v_cmpx_ge_u64 1010-1030:f6 1100-1250:de
   v_cmpx_gt_f64 1010-1030:34 1100-1250:a4
-  v_cmpx_gt_i64 1010-1030:b4 1100-1250:d4
-  v_cmpx_gt_u64 1010-1030:f4 1100-1250:dc
   v_cmpx_le_f64 1010-1030:33 1100-1250:a3
-  v_cmpx_le_i64 1010-1030:b3 1100-1250:d3
-  v_cmpx_le_u64 1010-1030:f3 1100-1250:db
   v_cmpx_lg_f64 1010-1030:35 1100-1250:a5
   v_cmpx_lt_f64 1010-1030:31 1100-1250:a1
-  v_cmpx_lt_i64 1010-1030:b1 1100-1250:d1
-  v_cmpx_lt_u64 1010-1030:f1 1100-1250:d9
-  v_cmpx_ne_i64 1010-1030:b5 1100-1250:d5
-  v_cmpx_ne_u64 1010-1030:f5 1100-1250:dd
   v_cmpx_neq_f64 1010-1030:3d 1100-1250:ad
   v_cmpx_nge_f64 1010-1030:39 1100-1250:a9
   v_cmpx_ngt_f64 1010-1030:3b 1100-1250:ab
@@ -5472,120 +5501,135 @@ vopc src0:vsc2.b64 src1:v2 ; suffix
   v_cmpx_nlg_f64 1010-1030:3a 1100-1250:aa
   v_cmpx_nlt_f64 1010-1030:3e 1100-1250:ae
   v_cmpx_o_f64 1010-1030:37 1100-1250:a7
-  v_cmpx_t_f64 1100-1150:af
-  v_cmpx_t_i64 1010-1030:b7 1100-1150:d7
-  v_cmpx_t_u64 1010-1030:f7 1100-1150:df
+  v_cmpx_t_f64=v_cmpx_tru_f64 1100-1150:af
   v_cmpx_tru_f64 1010-1030:3f
   v_cmpx_u_f64 1010-1030:38 1100-1250:a8
+vopc src0:vsc2.i64 src1:v2 ; suffix
+  v_cmpx_eq_i64 1010-1030:b2 1100-1250:d2
+  v_cmpx_eq_u64 1010-1030:f2 1100-1250:da
+  v_cmpx_f_i64 1010-1030:b0 1100-1150:d0
+  v_cmpx_f_u64 1010-1030:f0 1100-1150:d8
+  v_cmpx_ge_i64 1010-1030:b6 1100-1250:d6
+  v_cmpx_ge_u64 1010-1030:f6 1100-1250:de
+  v_cmpx_gt_i64 1010-1030:b4 1100-1250:d4
+  v_cmpx_gt_u64 1010-1030:f4 1100-1250:dc
+  v_cmpx_le_i64 1010-1030:b3 1100-1250:d3
+  v_cmpx_le_u64 1010-1030:f3 1100-1250:db
+  v_cmpx_lt_i64 1010-1030:b1 1100-1250:d1
+  v_cmpx_lt_u64 1010-1030:f1 1100-1250:d9
+  v_cmpx_ne_i64 1010-1030:b5 1100-1250:d5
+  v_cmpx_ne_u64 1010-1030:f5 1100-1250:dd
+  v_cmpx_t_i64 1010-1030:b7 1100-1150:d7
+  v_cmpx_t_u64 1010-1030:f7 1100-1150:df
 vopd3_x dst:v1 src0:vsc1
-  v_dual_mov_b32 1250:8
+  v_dual_mov_b32=v_mov_b32 1250:8
 vopd3_x dst:v1 src0:vsc1 src1:v1
-  v_dual_add_nc_u32 1250:10
-  v_dual_ashrrev_i32 1250:16
-  v_dual_lshlrev_b32 1250:11
-  v_dual_lshrrev_b32 1250:15
-  v_dual_sub_nc_u32 1250:14
+  v_dual_add_nc_u32=v_add_u32 1250:10
+  v_dual_ashrrev_i32=v_ashrrev_i32 1250:16
+  v_dual_lshlrev_b32=v_lshlrev_b32 1250:11
+  v_dual_lshrrev_b32=v_lshrrev_b32 1250:15
+  v_dual_sub_nc_u32=v_sub_u32 1250:14
 vopd3_x dst:v1 src0:vsc1 src1:v1 ; accumulates neg0 neg1
-  v_dual_dot2acc_f32_bf16 1250:d
-  v_dual_dot2acc_f32_f16 1250:c
-  v_dual_fmac_f32 1250:0
+  v_dual_dot2acc_f32_bf16=v_dot2c_f32_bf16 1250:d
+  v_dual_dot2acc_f32_f16=v_dot2c_f32_f16 1250:c
+  v_dual_fmac_f32=v_fmac_f32 1250:0
 vopd3_x dst:v1 src0:vsc1 src1:v1 ; neg0 neg1
-  v_dual_add_f32 1250:4
-  v_dual_max_num_f32 1250:a
-  v_dual_min_num_f32 1250:b
-  v_dual_mul_dx9_zero_f32 1250:7
-  v_dual_mul_f32 1250:3
-  v_dual_sub_f32 1250:5
-  v_dual_subrev_f32 1250:6
+  v_dual_add_f32=v_add_f32 1250:4
+  v_dual_max_num_f32=v_max_f32 1250:a
+  v_dual_min_num_f32=v_min_f32 1250:b
+  v_dual_mul_dx9_zero_f32=v_mul_legacy_f32 1250:7
+  v_dual_mul_f32=v_mul_f32 1250:3
+  v_dual_sub_f32=v_sub_f32 1250:5
+  v_dual_subrev_f32=v_subrev_f32 1250:6
 vopd3_x dst:v1 src0:vsc1 src1:v1 mask_src=src2 ; neg0 neg1
-  v_dual_cndmask_b32 1250:9
+  v_dual_cndmask_b32=v_cndmask_b32 1250:9
 vopd3_x dst:v1 src0:vsc1 src1:v1 src2:v1 ; neg0 neg1 neg2
-  v_dual_fma_f32 1250:13
-vopd3_x dst:v2 src0:vsc2.b64 src1:v2 ; neg0 neg1
-  v_dual_add_f64 1250:21
-  v_dual_max_num_f64 1250:23
-  v_dual_min_num_f64 1250:24
-  v_dual_mul_f64 1250:22
-vopd3_x dst:v2 src0:vsc2.b64 src1:v2 src2:v2 ; neg0 neg1 neg2
-  v_dual_fma_f64 1250:20
+  v_dual_fma_f32=v_fma_f32 1250:13
+vopd3_x dst:v2 src0:vsc2.f64 src1:v2 ; neg0 neg1
+  v_dual_add_f64=v_add_f64 1250:21
+  v_dual_max_num_f64=v_max_f64 1250:23
+  v_dual_min_num_f64=v_min_f64 1250:24
+  v_dual_mul_f64=v_mul_f64 1250:22
+vopd3_x dst:v2 src0:vsc2.f64 src1:v2 src2:v2 ; neg0 neg1 neg2
+  v_dual_fma_f64=v_fma_f64 1250:20
 vopd3_y dst:v1 src0:vsc1
-  v_dual_mov_b32 1250:8
+  v_dual_mov_b32=v_mov_b32 1250:8
 vopd3_y dst:v1 src0:vsc1 src1:v1
-  v_dual_add_nc_u32 1250:10
-  v_dual_ashrrev_i32 1250:16
-  v_dual_lshlrev_b32 1250:11
-  v_dual_lshrrev_b32 1250:15
-  v_dual_max_i32 1250:17
-  v_dual_min_i32 1250:18
-  v_dual_sub_nc_u32 1250:14
+  v_dual_add_nc_u32=v_add_u32 1250:10
+  v_dual_ashrrev_i32=v_ashrrev_i32 1250:16
+  v_dual_lshlrev_b32=v_lshlrev_b32 1250:11
+  v_dual_lshrrev_b32=v_lshrrev_b32 1250:15
+  v_dual_max_i32=v_max_i32 1250:17
+  v_dual_min_i32=v_min_i32 1250:18
+  v_dual_sub_nc_u32=v_sub_u32 1250:14
 vopd3_y dst:v1 src0:vsc1 src1:v1 ; accumulates neg0 neg1
-  v_dual_dot2acc_f32_bf16 1250:d
-  v_dual_dot2acc_f32_f16 1250:c
-  v_dual_fmac_f32 1250:0
+  v_dual_dot2acc_f32_bf16=v_dot2c_f32_bf16 1250:d
+  v_dual_dot2acc_f32_f16=v_dot2c_f32_f16 1250:c
+  v_dual_fmac_f32=v_fmac_f32 1250:0
 vopd3_y dst:v1 src0:vsc1 src1:v1 ; bitop3
   v_dual_bitop2_b32 1250:12
 vopd3_y dst:v1 src0:vsc1 src1:v1 ; neg0 neg1
-  v_dual_add_f32 1250:4
-  v_dual_max_num_f32 1250:a
-  v_dual_min_num_f32 1250:b
-  v_dual_mul_dx9_zero_f32 1250:7
-  v_dual_mul_f32 1250:3
-  v_dual_sub_f32 1250:5
-  v_dual_subrev_f32 1250:6
+  v_dual_add_f32=v_add_f32 1250:4
+  v_dual_max_num_f32=v_max_f32 1250:a
+  v_dual_min_num_f32=v_min_f32 1250:b
+  v_dual_mul_dx9_zero_f32=v_mul_legacy_f32 1250:7
+  v_dual_mul_f32=v_mul_f32 1250:3
+  v_dual_sub_f32=v_sub_f32 1250:5
+  v_dual_subrev_f32=v_subrev_f32 1250:6
 vopd3_y dst:v1 src0:vsc1 src1:v1 mask_src=src2 ; neg0 neg1
-  v_dual_cndmask_b32 1250:9
+  v_dual_cndmask_b32=v_cndmask_b32 1250:9
 vopd3_y dst:v1 src0:vsc1 src1:v1 src2:v1 ; neg0 neg1 neg2
-  v_dual_fma_f32 1250:13
+  v_dual_fma_f32=v_fma_f32 1250:13
 vopd_x dst:v1 src0:vsc1
-  v_dual_mov_b32 1100-1250:8
+  v_dual_mov_b32=v_mov_b32 1100-1250:8
 vopd_x dst:v1 src0:vsc1 src1:v1
-  v_dual_add_f32 1100-1250:4
-  v_dual_max_f32 1100-1150:a
-  v_dual_max_num_f32 1200-1250:a
-  v_dual_min_f32 1100-1150:b
-  v_dual_min_num_f32 1200-1250:b
-  v_dual_mul_dx9_zero_f32 1100-1250:7
-  v_dual_mul_f32 1100-1250:3
-  v_dual_sub_f32 1100-1250:5
-  v_dual_subrev_f32 1100-1250:6
+  v_dual_add_f32=v_add_f32 1100-1250:4
+  v_dual_max_f32=v_max_f32 1100-1150:a
+  v_dual_max_num_f32=v_max_f32 1200-1250:a
+  v_dual_min_f32=v_min_f32 1100-1150:b
+  v_dual_min_num_f32=v_min_f32 1200-1250:b
+  v_dual_mul_dx9_zero_f32=v_mul_legacy_f32 1100-1250:7
+  v_dual_mul_f32=v_mul_f32 1100-1250:3
+  v_dual_sub_f32=v_sub_f32 1100-1250:5
+  v_dual_subrev_f32=v_subrev_f32 1100-1250:6
 vopd_x dst:v1 src0:vsc1 src1:v1 (mask_src=vcc)
-  v_dual_cndmask_b32 1100-1250:9
+  v_dual_cndmask_b32=v_cndmask_b32 1100-1250:9
 vopd_x dst:v1 src0:vsc1 src1:v1 ; accumulates
-  v_dual_dot2acc_f32_bf16 1100-1250:d
-  v_dual_dot2acc_f32_f16 1100-1250:c
-  v_dual_fmac_f32 1100-1250:0
+  v_dual_dot2acc_f32_bf16=v_dot2c_f32_bf16 1100-1250:d
+  v_dual_dot2acc_f32_f16=v_dot2c_f32_f16 1100-1250:c
+  v_dual_fmac_f32=v_fmac_f32 1100-1250:0
 vopd_x dst:v1 src0:vsc1 src1:v1 src2=literal:1
-  v_dual_fmaak_f32 1100-1250:1
+  v_dual_fmaak_f32=v_fmaak_f32 1100-1250:1
 vopd_x dst:v1 src0:vsc1 src1=literal:1 src2=src1:v1
-  v_dual_fmamk_f32 1100-1250:2
+  v_dual_fmamk_f32=v_fmamk_f32 1100-1250:2
 vopd_y dst:v1 src0:vsc1
-  v_dual_mov_b32 1100-1250:8
+  v_dual_mov_b32=v_mov_b32 1100-1250:8
 vopd_y dst:v1 src0:vsc1 src1:v1
-  v_dual_add_f32 1100-1250:4
-  v_dual_add_nc_u32 1100-1250:10
-  v_dual_and_b32 1100-1200:12
-  v_dual_ashrrev_i32 1250:16
-  v_dual_lshlrev_b32 1100-1250:11
-  v_dual_lshrrev_b32 1250:15
-  v_dual_max_f32 1100-1150:a
-  v_dual_max_i32 1250:17
-  v_dual_max_num_f32 1200-1250:a
-  v_dual_min_f32 1100-1150:b
-  v_dual_min_i32 1250:18
-  v_dual_min_num_f32 1200-1250:b
-  v_dual_mul_dx9_zero_f32 1100-1250:7
-  v_dual_mul_f32 1100-1250:3
-  v_dual_sub_f32 1100-1250:5
-  v_dual_sub_nc_u32 1250:14
-  v_dual_subrev_f32 1100-1250:6
+  v_dual_add_f32=v_add_f32 1100-1250:4
+  v_dual_add_nc_u32=v_add_u32 1100-1250:10
+  v_dual_and_b32=v_and_b32 1100-1200:12
+  v_dual_ashrrev_i32=v_ashrrev_i32 1250:16
+  v_dual_lshlrev_b32=v_lshlrev_b32 1100-1250:11
+  v_dual_lshrrev_b32=v_lshrrev_b32 1250:15
+  v_dual_max_f32=v_max_f32 1100-1150:a
+  v_dual_max_i32=v_max_i32 1250:17
+  v_dual_max_num_f32=v_max_f32 1200-1250:a
+  v_dual_min_f32=v_min_f32 1100-1150:b
+  v_dual_min_i32=v_min_i32 1250:18
+  v_dual_min_num_f32=v_min_f32 1200-1250:b
+  v_dual_mul_dx9_zero_f32=v_mul_legacy_f32 1100-1250:7
+  v_dual_mul_f32=v_mul_f32 1100-1250:3
+  v_dual_sub_f32=v_sub_f32 1100-1250:5
+  v_dual_sub_nc_u32=v_sub_u32 1250:14
+  v_dual_subrev_f32=v_subrev_f32 1100-1250:6
 vopd_y dst:v1 src0:vsc1 src1:v1 (mask_src=vcc)
-  v_dual_cndmask_b32 1100-1250:9
+  v_dual_cndmask_b32=v_cndmask_b32 1100-1250:9
 vopd_y dst:v1 src0:vsc1 src1:v1 ; accumulates
-  v_dual_dot2acc_f32_bf16 1100-1250:d
-  v_dual_dot2acc_f32_f16 1100-1250:c
-  v_dual_fmac_f32 1100-1250:0
+  v_dual_dot2acc_f32_bf16=v_dot2c_f32_bf16 1100-1250:d
+  v_dual_dot2acc_f32_f16=v_dot2c_f32_f16 1100-1250:c
+  v_dual_fmac_f32=v_fmac_f32 1100-1250:0
 vopd_y dst:v1 src0:vsc1 src1:v1 src2=literal:1
-  v_dual_fmaak_f32 1100-1250:1
+  v_dual_fmaak_f32=v_fmaak_f32 1100-1250:1
 vopd_y dst:v1 src0:vsc1 src1=literal:1 src2=src1:v1
-  v_dual_fmamk_f32 1100-1250:2
+  v_dual_fmamk_f32=v_fmamk_f32 1100-1250:2
 )table"

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 
 namespace wavetank {
@@ -22,12 +23,15 @@ std::string range_text(std::string_view file, unsigned first, unsigned count) {
   return count == 1 ? fmt::format("{}{}", file, first) : fmt::format("{}[{}:{}]", file, first, first + count - 1);
 }
 
+std::string half_or_pair(std::string_view name, unsigned number, unsigned dwords) {
+  return fmt::format("{}{}", name, dwords == 2 ? "" : number % 2 == 0 ? "_lo" : "_hi");
+}
+
 std::string scalar_text(const Operand& operand) {
   constexpr std::pair<u16, std::string_view> kPairs[] = {
       {kVcc, "vcc"}, {kExec, "exec"}, {kFlatScratch, "flat_scratch"}, {kXnackMask, "xnack_mask"}};
   for (const auto& [first, name] : kPairs)
-    if ((operand.index & ~1) == first)
-      return fmt::format("{}{}", name, operand.dwords == 2 ? "" : operand.index == first ? "_lo" : "_hi");
+    if ((operand.index & ~1) == first) return half_or_pair(name, operand.index, operand.dwords);
   if (operand.index == kM0) return "m0";
   if (operand.index >= kTtmp0) return range_text("ttmp", operand.index - kTtmp0, operand.dwords);
   return range_text("s", operand.index, operand.dwords);
@@ -37,6 +41,7 @@ std::string special_text(const Operand& operand) {
   constexpr std::string_view kNames[] = {"scc",          "vccz",         "execz",        "shared_base",
                                          "shared_limit", "private_base", "private_limit"};
   if (Special(operand.index) != Special::kOther) return fmt::format("src_{}", kNames[operand.index]);
+  if (operand.value < 112) return half_or_pair(operand.value < 110 ? "tba" : "tma", operand.value, operand.dwords);
   if (operand.value == 254) return "src_lds_direct";
   if (operand.value == 230) return "src_flat_scratch_base_lo";
   return operand.value == 231 ? "src_flat_scratch_base_hi" : "src_pops_exiting_wave_id";
@@ -44,21 +49,27 @@ std::string special_text(const Operand& operand) {
 
 std::string float_text(unsigned index, ConstantType type) {
   if (type == ConstantType::kI16) return fmt::format("{:#x}", kInlineFloats[index].half_bits);
-  if (type == ConstantType::kB64 && index + 1 == std::size(kInlineFloats)) return "0.15915494309189532";
+  if (type >= ConstantType::kI64 && index + 1 == std::size(kInlineFloats)) return "0.15915494309189532";
   return std::string(kInlineFloats[index].text);
 }
 
-// A literal that equals an inline constant is written as that constant.
 std::string literal_text(const Operand& operand, const OperandForm& form) {
+  if (form.source == OperandForm::Source::kNumber) return fmt::format("{}", operand.value);
   const bool narrow = form.type == ConstantType::kI16 || form.type == ConstantType::kB16;
-  if (form.source == OperandForm::Source::kField && form.type != ConstantType::kB64) {
-    const i64 value = sign_extend(operand.value, narrow ? 16 : 32);
-    if (value >= -16 && value <= 64) return fmt::format("{}", value);
-    for (const InlineFloat& constant : kInlineFloats)
-      if (form.type == ConstantType::kB32 && u32(value) == std::bit_cast<u32>(constant.value))
-        return std::string(constant.text);
-  }
-  return fmt::format("{:#x}", u64(operand.value) & low_bits(narrow ? 16 : 64));
+  const u64 bits = operand.value & low_bits(narrow ? 16 : 64);
+  if (operand.index == kLiteral64)
+    return bits >> 32 == 0 ? fmt::format("lit64({:#x})", bits) : fmt::format("{:#x}", bits);
+
+  // Without lit(), an assembler would make these into inline constants.
+  const i64 integer = sign_extend(bits, narrow ? 16 : form.type >= ConstantType::kI64 ? 64 : 32);
+  const bool has_inline_form =
+      (integer >= -16 && integer <= 64) || std::ranges::any_of(kInlineFloats, [&](const InlineFloat& constant) {
+        if (form.type == ConstantType::kF64) return bits << 32 == std::bit_cast<u64>(f64{constant.value});
+        return form.type != ConstantType::kI64 &&
+               (bits == constant.half_bits || bits == std::bit_cast<u32>(constant.value));
+      });
+  return has_inline_form && form.source == OperandForm::Source::kField ? fmt::format("lit({:#x})", bits)
+                                                                       : fmt::format("{:#x}", bits);
 }
 
 std::string waitcnt_text(u32 bits, Gfx gfx) {

@@ -88,12 +88,14 @@ class Writer {
   // Empty if assembly leaves the operand out.
   std::string text_of(const OperandForm& form) const {
     if (form.hidden) return {};
-    if (form.role == Role::kImmediate) return immediate_text(in_, gfx_);
+    if (form.role == Role::kImmediate)
+      return in_.format == Format::kSmem ? fmt::format("{:#x}", in_.memory.offset) : immediate_text(in_, gfx_);
     const Operand& operand = operand_in(in_, form.role);
     if (operand) return source_text(operand, form);
     if (in_.format == Format::kSmem && form.role == Role::kScalarOffset)
-      return gfx_ >= Gfx::k10 && gfx_ < Gfx::k12 && in_.memory.offset == 0 ? "null"
-                                                                           : fmt::format("{:#x}", in_.memory.offset);
+      return named("prefetch") || (gfx_ >= Gfx::k10 && in_.memory.offset == 0 && gfx_ < Gfx::k12)
+                 ? "null"
+                 : fmt::format("{:#x}", in_.memory.offset);
     return form.role == Role::kDst || in_.format == Format::kFlat ? "" : "off";
   }
 
@@ -117,8 +119,8 @@ class Writer {
     if (in_.format != Format::kSmem) {
       number(form_.has(Field::kOffset0) ? "offset0" : "offset", memory.offset);
       number("offset1", memory.offset1);
-    } else if (memory.scalar_offset && (memory.offset != 0 || gfx_ >= Gfx::k10 || has_both_smem_offsets())) {
-      if (memory.offset != 0 || gfx_ < Gfx::k10 || gfx_ >= Gfx::k12) add("offset:{:#x}", memory.offset);
+    } else if (has_both_smem_offsets()) {
+      add("offset:{:#x}", memory.offset);
     }
     flag(memory.scale_offset, "scale_offset");
     flag(memory.gds, "gds");
@@ -129,8 +131,10 @@ class Writer {
     flag(memory.tfe, "tfe");
   }
 
-  // An offset of zero beside a register is a different encoding from none.
   bool has_both_smem_offsets() const {
+    if (!in_.memory.scalar_offset || named("prefetch")) return false;
+    if (gfx_ >= Gfx::k10) return in_.memory.offset != 0 || gfx_ >= Gfx::k12;
+    // Here an offset of zero is a different encoding from none.
     return (*form_.layout)[Field::kHasScalarOffset].read(in_.words[0]) != 0 &&
            (*form_.layout)[Field::kOffsetIsImmediate].read(in_.words[0]) != 0;
   }
@@ -149,7 +153,7 @@ class Writer {
     constexpr std::string_view kOther[] = {"", "NT", "HT", "", "NT_RT", "RT_NT", "NT_HT", "NT_WB"};
     constexpr std::string_view kScopes[] = {"CU", "SE", "DEV", "SYS"};
     const unsigned hint = in_.memory.cache_policy & 7, scope = in_.memory.cache_policy >> kScopeShift & 3;
-    const bool store = named("_store");
+    const bool store = named("_store") || named("tensor_");
     if (hint != 0 && form_.atomic) {
       const bool cascades = hint >= 4;
       cascades&& scope < 2 ? add("th:TH_ATOMIC_{:#x}", hint)
@@ -179,9 +183,14 @@ class Writer {
       bits = in_.dst.select == Select::kWord1 ? 8 : 0;
       for (unsigned i = 0; i < listed_sources(); ++i) bits |= unsigned(in_.src[i].select == Select::kWord1) << i;
     }
-    if (bits == 0) return;
+    if (bits == 0 || named("cndmask")) return;
+    if (named("permlane") && named("swap")) {
+      flag((bits & 2) != 0, "bound_ctrl:1");
+      return flag((bits & 1) != 0, "fi:1");
+    }
     if (named("permlane")) return bit_list("op_sel", bits, 2);
-    const unsigned sources = form_.accumulates || form_.has(Field::kOpSel2) ? 3 : listed_sources();
+    const unsigned sources =
+        form_.accumulates || (form_.raw_op_sel && form_.has(Field::kOpSel2)) ? 3 : listed_sources();
     bit_list("op_sel", (bits & 7) | (bits >> 3) << sources, sources + (in_.dst ? 1 : 0));
   }
 

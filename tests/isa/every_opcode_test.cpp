@@ -54,10 +54,16 @@ class Walker {
     bits = layout_[Field::kBufferFormat].with(bits, 1);
     if (attempt == 0) return bits;
 
-    const std::pair<Field, u32> wishes[] = {
-        {Field::kOpSelHi0, 1},     {Field::kOpSelHi1, 1}, {Field::kOpSelHi2, 1},
-        {Field::kGds, 1},          {Field::kLds, 1},      {Field::kGlc, 1},
-        {Field::kTemporalHint, 1}, {Field::kDst, kExec},  {Field::kBase, no_base_code(gfx_)}};
+    const std::pair<Field, u32> wishes[] = {{Field::kOpSelHi0, 1},
+                                            {Field::kOpSelHi1, 1},
+                                            {Field::kOpSelHi2, 1},
+                                            {Field::kGds, 1},
+                                            {Field::kSrc2, kFirstVgprCode},
+                                            {Field::kLds, 1},
+                                            {Field::kGlc, 1},
+                                            {Field::kTemporalHint, 1},
+                                            {Field::kDst, kExec},
+                                            {Field::kBase, no_base_code(gfx_)}};
     for (const auto& [field, value] : wishes)
       if (below(2) == 0) bits = layout_[field].with(bits, value);
     if (layout_[Field::kScale0]) bits |= Bits{below(2)} << 58 | Bits{below(4)} << 123 | Bits{below(2)} << 78;
@@ -80,7 +86,10 @@ class Walker {
   bool is_valid(Bits bits, const OpcodeTable::Entry& entry) {
     u8 code[24] = {};
     std::memcpy(code, &bits, sizeof bits);
-    const u64 literal = 0x1234'5678'9abc'def1 >> 16 * below(4);
+    // Some of these could have been inline constants.
+    constexpr u64 kLiterals[] = {0x1234'5678'9abc'def1, 0x9abc'def1, 0x1234, 7,
+                                 0xffff'ffff,           0x3f80'0000, 0x3c00, 0x3ff0'0000};
+    const u64 literal = kLiterals[below(std::size(kLiterals))];
     std::memcpy(code + layout_.size, &literal, sizeof literal);
     const std::optional<LlvmDisassembler::Line> line = comparison_.add(code);
     return line && layout_.matches(bits) && line->text.find(entry.opcode->mnemonic) != std::string::npos &&

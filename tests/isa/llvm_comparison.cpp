@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <sstream>
+#include <utility>
 
 #include "base/error.h"
 #include "support/process.h"
@@ -39,9 +40,10 @@ LlvmComparison::LlvmComparison(const Processor& processor, unsigned wave_size)
     : processor_(processor), wave_size_(wave_size), decoder_(processor, wave_size), llvm_(processor, wave_size) {}
 
 std::optional<LlvmDisassembler::Line> LlvmComparison::add(std::span<const u8> code) {
-  const std::optional<Instruction> ours = decoder_.decode(code);
-  const std::string text = ours ? decoder_.to_text(*ours) : "";
   std::optional<LlvmDisassembler::Line> theirs = llvm_.disassemble(code);
+  // Bytes that LLVM refuses are decoded too, to see that they do no harm.
+  const std::optional<Instruction> ours = decoder_.decode(theirs ? code.first(theirs->size) : code);
+  const std::string text = ours ? decoder_.to_text(*ours) : "";
   if (!theirs) return theirs;
 
   const bool name_only = ours && ours->format >= Format::kImage;
@@ -57,25 +59,36 @@ std::optional<LlvmDisassembler::Line> LlvmComparison::add(std::span<const u8> co
 }
 
 std::vector<std::string> LlvmComparison::differences() {
+  std::vector<std::string> found;
+  for (const Bytes& bytes : settle_doubts(found)) add(bytes);
+  settle_doubts(found);
+  return found;
+}
+
+std::vector<Bytes> LlvmComparison::settle_doubts(std::vector<std::string>& differences) {
+  const std::vector<Doubt> doubts = std::exchange(doubts_, {});
   std::vector<std::string> lines;
-  for (const Doubt& doubt : doubts_) {
+  for (const Doubt& doubt : doubts) {
     // A comment is LLVM's way to say that an operand is invalid.
     const bool valid = doubt.llvm_text.find("/*") == std::string::npos;
     lines.insert(lines.end(), {valid ? doubt.llvm_text : "", valid ? doubt.our_text : ""});
   }
   const std::vector<Bytes> assembled = assemble_lines(processor_, wave_size_, lines);
 
-  std::vector<std::string> found;
-  for (size_t i = 0; i < doubts_.size(); ++i) {
-    const Doubt& doubt = doubts_[i];
-    if (assembled[2 * i + 1] == doubt.bytes) {
+  std::vector<Bytes> proper_encodings;
+  for (size_t i = 0; i < doubts.size(); ++i) {
+    const Doubt& doubt = doubts[i];
+    const Bytes &theirs = assembled[2 * i], &ours = assembled[2 * i + 1];
+    if (ours == doubt.bytes) {
       confirmed_.insert(doubt.opcode);
-    } else if (assembled[2 * i] == doubt.bytes) {
-      found.push_back(fmt::format("{} wave{} {:02x}: LLVM has `{}`, we have `{}`", processor_.name, wave_size_,
-                                  fmt::join(doubt.bytes, ""), doubt.llvm_text, doubt.our_text));
+    } else if (theirs == doubt.bytes) {
+      differences.push_back(fmt::format("{} wave{} {:02x}: LLVM has `{}`, we have `{}`", processor_.name, wave_size_,
+                                        fmt::join(doubt.bytes, ""), doubt.llvm_text, doubt.our_text));
+    } else if (!theirs.empty()) {
+      proper_encodings.push_back(theirs);
     }
   }
-  return found;
+  return proper_encodings;
 }
 
 }  // namespace wavetank::test

@@ -42,6 +42,9 @@ class LlvmComparison {
     const Opcode* opcode;
   };
 
+  // Returns how LLVM would have encoded the instructions whose bytes it did not give back.
+  std::vector<Bytes> settle_doubts(std::vector<std::string>& differences);
+
   const Processor& processor_;
   unsigned wave_size_;
   Decoder decoder_;

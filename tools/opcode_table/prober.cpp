@@ -183,7 +183,7 @@ class Probe {
       return;
     }
     operand.dwords = registers->count;
-    if (llvm_.wave64 && layout_.format == Format::kVop3p)
+    if (llvm_.wave64 && registers->file == 'v')
       if (const auto line = ask(bits_, *llvm_.wave64))
         operand.wave64_dwords = line->operands[position].registers->count;
     operand.kinds = registers->half ? 'h' : registers->file;
@@ -197,7 +197,7 @@ class Probe {
     const auto literal = layout_.takes_literal ? operand_with(operand.field, position, kLiteralCode) : std::nullopt;
     if (literal && literal->text == "0x4321") operand.type = "b16";
     if (constant->text == "0x3118") operand.type = "i16";
-    if (constant->text == "0.15915494309189532") operand.type = "b64";
+    if (constant->text == "0.15915494309189532") operand.type = contains_any(line_->mnemonic, {"f64"}) ? "f64" : "i64";
   }
 
   // An operand that no field controls, or whose field is not in use in the probe.
@@ -205,6 +205,7 @@ class Probe {
     if (operand.text.starts_with("vcc")) return {.implied = "vcc"};
     if (contains_any(operand.text, {"4321"})) return {.implied = "literal", .dwords = (line_->size - layout_.size) / 4};
     if (operand.text == "off") return {.field = kAddress, .kinds = "v", .dwords = 1};
+    if (layout_.format == Format::kSmem && llvm_.gfx >= Gfx::k12) return {.field = kOffset};
     if (layout_.format == Format::kSmem) return {.field = kScalarOffset, .kinds = "s", .dwords = 1};
     throw Error("cannot explain the operand {} of: {}", operand.text, line_->text);
   }
@@ -241,8 +242,12 @@ class Probe {
   bool has_modifier(Field field) const {
     const std::string keyword = keyword_of(field);
     if ((field == kGds || field == kLds) && contains_any(line_->text, {keyword})) return true;
-    const std::optional<AssemblyLine> flipped = ask(bits_ ^ Bits{1} << layout_[field].low);
+    // LLVM lets one atomic of gfx942 use AGPRs only if it does not return.
+    const Bits bits = field == kAcc ? layout_[kGlc].with(bits_, 0) : bits_;
+    const std::optional<AssemblyLine> flipped = ask(bits ^ Bits{1} << layout_[field].low);
     if (!flipped || flipped->text == line_->text) return false;
+    // Given op_sel for a source that does not exist, LLVM falls back on a table that has no 16-bit registers.
+    if (contains_any(line_->text, {".l"}) && !contains_any(flipped->text, {".l", ".h"})) return false;
     if (field >= kAcc && field <= kAcc1) return count_agprs(*flipped) != count_agprs(*line_);
     if (field == kBlgp && contains_any(flipped->text, {" neg:["})) return true;
     return contains_any(flipped->text, {keyword});

@@ -7,7 +7,10 @@
 namespace wavetank {
 namespace {
 
-bool is_atomic(std::string_view mnemonic) { return contains_any(mnemonic, {"_atomic_"}); }
+bool is_atomic(std::string_view mnemonic) {
+  // LDS atomics say in their names whether they return.
+  return contains_any(mnemonic, {"_atomic_"}) && !mnemonic.starts_with("ds_");
+}
 
 std::string word_for(Role role, const FoundOperand& operand, bool hidden = false) {
   std::string word(role_name(role));
@@ -46,6 +49,7 @@ class RoleAssigner {
       case Field::kScalarOffset:
         return word_for(Role::kScalarOffset, operand);
       case Field::kImmediate:
+      case Field::kOffset:  // Prefetches write it as an operand.
         return word_for(Role::kImmediate, operand);
       default:
         return source(operand);
