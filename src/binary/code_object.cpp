@@ -84,6 +84,11 @@ Symbol::Binding symbol_binding(u8 binding) {
   return binding == STB_WEAK ? Symbol::Binding::kWeak : Symbol::Binding::kGlobal;
 }
 
+// In an unlinked object a symbol's address is an offset, even where the section claims an address of its own.
+u64 offset_in(const CodeObject& object, const Elf64_Shdr& section, u64 address) {
+  return object.is_linked() ? address - section.sh_addr : address;
+}
+
 bool is_in_section(const Symbol& symbol) { return symbol.defined && symbol.section < SHN_LORESERVE; }
 
 // Finds where a kernel's code lies, from the symbols of the code sections.
@@ -119,7 +124,7 @@ class CodeFinder {
 
     const Elf64_Shdr& section = object_.elf().section(kernel.code_section);
     const ByteView text = object_.elf().contents(section);
-    const u64 offset = kernel.code_address - section.sh_addr;
+    const u64 offset = offset_in(object_, section, kernel.code_address);
     if (offset >= text.size()) return;
     kernel.code = text.slice(offset, std::min(text.size() - offset, size_limit(kernel)), "a kernel's code");
   }
@@ -226,7 +231,7 @@ std::vector<Relocation> CodeObject::dynamic_relocations() const {
 
 ByteView CodeObject::contents(const Symbol& symbol) const {
   const Elf64_Shdr& section = elf_.section(symbol.section);
-  return elf_.contents(section).slice(symbol.address - section.sh_addr, symbol.size, "a symbol's contents");
+  return elf_.contents(section).slice(offset_in(*this, section, symbol.address), symbol.size, "a symbol's contents");
 }
 
 std::vector<KernelCode> CodeObject::kernels() const {

@@ -146,7 +146,7 @@ class FileReader {
         return;  // Programs that read or write code objects hold the magic number alone.
       }
       start_fat_binary();
-      visit(image, Container::kEmbedded, "");
+      guard("", [&] { visit(image, Container::kEmbedded, ""); });
       at += image.size();
     }
   }

@@ -11,6 +11,7 @@ namespace wavetank {
 namespace {
 
 constexpr int kSchema = 1;
+constexpr size_t kBytesPerWrite = 64 << 10;
 
 }  // namespace
 
@@ -38,7 +39,9 @@ void JsonReport::add(const Json& entry) { add_text(json_text(entry)); }
 void JsonReport::add_text(std::string_view entry) {
   pending_ += has_entries_ ? ",\n" : "\n";
   has_entries_ = true;
-  print_output(pending_ += entry);
+  pending_ += entry;
+  if (pending_.size() < kBytesPerWrite) return;
+  print_output(pending_);
   pending_.clear();
 }
 

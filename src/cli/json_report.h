@@ -34,7 +34,7 @@ class JsonReport {
   void finish(const std::vector<std::string>& errors, const Json& members);
 
  private:
-  std::string pending_;  // Held back, so that an Error before the first entry leaves the output empty.
+  std::string pending_;  // Held back, so that an early Error leaves the output empty.
   bool has_entries_ = false;
 };
 

@@ -53,7 +53,7 @@ std::string on_launch_bound(const KernelResources& kernel) {
   u32 bound = declared;
   while (bound > 1 && budget_at(kernel, bound) < max_vgprs(processor_of(kernel))) {
     bound = std::bit_floor(bound - 1);
-    budgets += fmt::format("{}{} at a bound of {}", budgets.empty() ? "" : ", ", budget_at(kernel, bound), bound);
+    budgets += fmt::format("{}{} at a bound of {}", budgets.empty() ? "" : ", and ", budget_at(kernel, bound), bound);
   }
   return fmt::format(
       "It spills because its launch bound of {0}{1} caps it at {2} registers. The budget is {3} or less. If it is "

@@ -110,6 +110,14 @@ TEST_F(CodeObjectTest, FindsCodeWithoutALinkerOrAFullSymbolTable) {
   }
 }
 
+// AMD's HSAIL finalizer wrote such objects, and the HSA runtime still carries some.
+TEST_F(CodeObjectTest, AnUnlinkedSectionsAddressDoesNotMoveItsSymbols) {
+  const std::string path = inputs.opencl(kTwoKernels, "gfx90a", {"-c"});
+  test::run_tool(
+      {"llvm-objcopy-22", "--change-section-address=.text=0xb00", "--change-section-address=.rodata=0x40", path});
+  EXPECT_EQ(named(load(path).kernels(), "idle").code.read<u32>(0, "an instruction"), kEndProgram);
+}
+
 TEST_F(CodeObjectTest, CodeWithNoStatedSizeEndsAtTheNextFunction) {
   const CodeObject object = load(inputs.assemble(R"(
     .globl first
@@ -229,6 +237,16 @@ TEST_F(CodeObjectTest, SourceLinesHoldTheInlinedFrames) {
     EXPECT_THAT(frames, ElementsAre(is("put", 2), is("outer", 4))) << flag;
   }
   EXPECT_FALSE(SourceLines(load(inputs.hip_code_object(kSource, "gfx90a"))).available());
+}
+
+TEST_F(CodeObjectTest, SourceLinesTellApartTheSectionsOfAnUnlinkedObject) {
+  const CodeObject object = load(inputs.opencl("kernel void one(void) {}\nkernel void two(void) {}", "gfx90a",
+                                               {"-c", "-g", "-ffunction-sections"}));
+  const SourceLines lines(object);
+  for (const auto& [name, line] : {std::pair{"one", 1}, {"two", 2}}) {
+    const KernelCode kernel = named(object.kernels(), name);
+    EXPECT_EQ(lines.frames_at(kernel.code_address, kernel.code_section).at(0).line, line);
+  }
 }
 
 }  // namespace

@@ -148,11 +148,15 @@ TEST_F(ImagesTest, AnOffloadBinarysPayloadOutranksItsLabel) {
               ElementsAre("0 offload-binary gfx942 a", "0 offload-binary spirv64-unknown-unknown spir-v"));
 }
 
-TEST_F(ImagesTest, FindsACodeObjectAmongAProgramsData) {
-  const std::string code = inputs.opencl("kernel void a(void) {}", "gfx906");
-  const std::string source = inputs.write("host.s", ".section .rodata\n.byte 1\n.incbin \"" + code + "\"\n.byte 2");
-  test::run_tool({"clang-22", "-c", source, "-o", inputs / "host.o"});
-  EXPECT_THAT(find({inputs / "host.o"}).images, ElementsAre("0 embedded gfx906 a"));
+TEST_F(ImagesTest, FindsCodeObjectsAmongAProgramsData) {
+  const std::string good = inputs.opencl("kernel void a(void) {}", "gfx906"), bytes = test::read_file(good);
+  const std::string bad = inputs.write("bad", patched(bytes, bytes.find(".vgpr_count") + 11, u8{0xff}));
+  const std::string source =
+      fmt::format(".section .rodata\n.byte 1\n.incbin \"{}\"\n.incbin \"{}\"\n.byte 2", bad, good);
+  test::run_tool({"clang-22", "-c", inputs.write("host.s", source), "-o", inputs / "host.o"});
+  const Found found = find({inputs / "host.o"});
+  EXPECT_THAT(found.images, ElementsAre("1 embedded gfx906 a"));
+  EXPECT_THAT(found.problems, ElementsAre(HasSubstr(".vgpr_count")));
 }
 
 TEST_F(ImagesTest, AFolderGivesEachFileOnceAndPassesOverOtherKinds) {
@@ -209,7 +213,7 @@ TEST_F(ImagesTest, BadInputIsNamedWithTheOffsetAndWhatWasExpected) {
 }
 
 TEST_F(ImagesTest, NoCutGoesUnnoticedAndNoChangedByteIsFatal) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   for (const std::string& good : {bundle("a"), compressed("a"), test::read_file(unit("a"))}) {
     // The last byte of a plain bundle may be padding.
     for (size_t size = 0; size + 1 < good.size(); size += 1 + size / 16)
