@@ -3,11 +3,16 @@
 namespace wavetank {
 
 // Each is defined in the file of its name.
+Command::Action declare_descriptor(Command&);
+Command::Action declare_devices(Command&);
+Command::Action declare_diff(Command&);
 Command::Action declare_disasm(Command&);
 Command::Action declare_extract(Command&);
 Command::Action declare_fma(Command&);
+Command::Action declare_gate(Command&);
 Command::Action declare_images(Command&);
 Command::Action declare_kernels(Command&);
+Command::Action declare_select(Command&);
 
 }  // namespace wavetank
 
@@ -19,6 +24,11 @@ int main(int argc, char** argv) {
       {"extract", "Write each GPU image to a file of its own", declare_extract},
       {"disasm", "Print GPU code as assembly, with source lines", declare_disasm},
       {"fma", "Count fused multiply-adds, and find those that come from contraction", declare_fma},
+      {"descriptor", "Decode, check or rewrite kernel descriptors", declare_descriptor},
+      {"devices", "Describe GPUs, and give the flags that compile for them", declare_devices},
+      {"select", "Tell whether a program will load on each device, and which one it would pick", declare_select},
+      {"diff", "Show how kernels' resources changed between two builds", declare_diff},
+      {"gate", "Fail if kernels break limits or are worse than a baseline", declare_gate},
   };
   return run_command_line(argc, argv, commands);
 }

@@ -16,6 +16,7 @@ std::string_view to_string(DeviceType type);
 std::optional<DeviceType> find_device_type(std::string_view name);
 
 constexpr std::string_view kAmdgpuBackend = "amdgpu";
+constexpr std::string_view kLevelZeroBackend = "level_zero";
 
 // The least that compiling for, or standing in for, a device needs. Members have the names of the JSON keys.
 struct DeviceDescription {

@@ -21,7 +21,7 @@ std::string read_text_file(const std::string& path, size_t limit_mib) {
     if (text.size() > limit_mib << 20) throw Error("is larger than the limit of {} MiB", limit_mib);
   }
   if (text.find('\0') != std::string::npos) throw Error("holds zero bytes: it is binary or UTF-16, not UTF-8 text");
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   return text;
 }
 

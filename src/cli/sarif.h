@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "inspect/gate.h"
+
+namespace wavetank {
+
+// A SARIF 2.1.0 log. `errors` are about input that could not be read.
+std::string sarif_text(const std::vector<Violation>& violations, const std::vector<std::string>& errors);
+
+}  // namespace wavetank

@@ -1,0 +1,104 @@
+#include "inspect/baseline.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <iomanip>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "binary/demangle.h"
+#include "device/text_file.h"
+
+namespace wavetank {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr const char* kVersionKey = "wavetank_baseline";
+constexpr u32 kVersion = 1;
+constexpr size_t kLimitMib = 1024;
+
+std::string read_text(const std::string& key, const Json& value) {
+  if (!value.is_string()) throw Error("{} must be a string, not {}", key, value.type_name());
+  return value;
+}
+
+u32 read_number(const std::string& key, const Json& value) {
+  if (!value.is_number_unsigned() || value > std::numeric_limits<u32>::max())
+    throw Error("{} must be a whole number from 0 to {}", key, std::numeric_limits<u32>::max());
+  return value;
+}
+
+KernelRecord read_record(const Json& entry) {
+  if (!entry.contains("symbol") || !entry.contains("target")) throw Error("expected an object with symbol and target");
+  KernelRecord record;
+  for (const auto& [key, value] : entry.items()) {
+    const auto metric = std::ranges::find(all_metrics(), key, &MetricInfo::key);
+    if (metric != all_metrics().end())
+      record[metric->metric] = read_number(key, value);
+    else if (key == "symbol")
+      record.symbol = read_text(key, value);
+    else if (key == "target")
+      record.target = parse_target_id(read_text(key, value));
+    else if (key == "code_crc")
+      record.code_crc = read_number(key, value);
+    else
+      throw Error("unknown key {:?}", key);
+  }
+  record.name = demangle(record.symbol);
+  return record;
+}
+
+Snapshot read_document(const Json& document) {
+  if (!document.contains(kVersionKey))
+    throw Error("not a baseline, since it lacks the key {}; gate --write-baseline makes one", kVersionKey);
+  if (const u32 version = read_number(kVersionKey, document[kVersionKey]); version != kVersion)
+    throw Error("the baseline has format version {}, but this wavetank reads version {}", version, kVersion);
+  if (!document.contains("kernels") || !document["kernels"].is_array()) throw Error("kernels must be an array");
+
+  std::vector<KernelRecord> records;
+  for (const Json& entry : document["kernels"]) {
+    try {
+      records.push_back(read_record(entry));
+    } catch (const Error& error) {
+      throw Error("kernels[{}]: {}", records.size(), error.what());
+    }
+  }
+  return make_snapshot(std::move(records));
+}
+
+}  // namespace
+
+std::string baseline_text(const Snapshot& snapshot) {
+  std::string text = fmt::format("{{\"{}\": {}, \"kernels\": [", kVersionKey, kVersion);
+  for (const KernelRecord& record : snapshot) {
+    text +=
+        fmt::format("{}\n{{\"symbol\": {}, \"target\": \"{}\"", &record == snapshot.data() ? "" : ",",
+                    Json(record.symbol).dump(-1, ' ', true, Json::error_handler_t::replace), to_string(record.target));
+    for (const MetricInfo& each : all_metrics())
+      if (record[each.metric]) text += fmt::format(", \"{}\": {}", each.key, *record[each.metric]);
+    text += fmt::format(", \"code_crc\": {}}}", record.code_crc);
+  }
+  return text + "\n]}\n";
+}
+
+Snapshot read_baseline(const std::string& path) {
+  try {
+    return read_document(Json::parse(read_text_file(path, kLimitMib)));
+  } catch (const Json::exception& error) {
+    throw Error("{}: not valid JSON: {}", path, error.what());
+  } catch (const Error& error) {
+    throw Error("{}: {}", path, error.what());
+  }
+}
+
+bool looks_like_baseline(const std::string& path) {
+  std::error_code ignored;
+  std::string word;
+  if (std::filesystem::is_regular_file(path, ignored)) std::ifstream(path) >> std::setw(4) >> word;
+  return word.starts_with('{') || word.starts_with(kByteOrderMark);
+}
+
+}  // namespace wavetank

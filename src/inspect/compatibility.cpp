@@ -1,0 +1,159 @@
+#include "inspect/compatibility.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+namespace wavetank {
+namespace {
+
+using FatBinaries = std::vector<const FatBinary*>;
+using TargetsByName = std::map<std::string, const ImageTarget*>;
+
+// Files keep the order in which they first appear.
+std::vector<FatBinaries> group_by_file(std::span<const FatBinary> fat_binaries) {
+  std::vector<FatBinaries> files;
+  std::map<std::string_view, size_t> indices;
+  for (const FatBinary& fat_binary : fat_binaries) {
+    const auto [entry, is_new] = indices.emplace(fat_binary.file, files.size());
+    if (is_new) files.emplace_back();
+    files[entry->second].push_back(&fat_binary);
+  }
+  return files;
+}
+
+TargetsByName targets_in(const FatBinaries& fat_binaries) {
+  TargetsByName targets;
+  for (const FatBinary* fat_binary : fat_binaries)
+    for (const ImageTarget& image : fat_binary->images) targets.emplace(image.name, &image);
+  return targets;
+}
+
+std::string join_names(const TargetsByName& targets) {
+  std::string text;
+  for (const auto& [name, target] : targets) text += (text.empty() ? "" : ", ") + name;
+  return text;
+}
+
+std::string describe(const DeviceDescription& device) {
+  if (device.backend != kAmdgpuBackend) return fmt::format("the {} back end", device.backend);
+  if (device.name == device.arch.processor->name) return to_string(device.arch);
+  return fmt::format("{}, which is {}", device.name, to_string(device.arch));
+}
+
+// Whether a device is close enough to pose as the image's processor. Instinct parts differ too much for that.
+bool is_sibling(const Processor& image, const Processor& device) {
+  return !device.generic.empty() && image.generic == device.generic && image.gfx <= device.gfx && !device.has_agprs();
+}
+
+// "gfx1030" gives "10.3.0".
+std::string version_of(const Processor& processor) {
+  const std::string digits(processor.name.substr(3));
+  const size_t minor = digits.size() - 2;
+  return fmt::format("{}.{}.{}", digits.substr(0, minor), digits[minor], std::stoi(digits.substr(minor + 1), {}, 16));
+}
+
+std::string advice(const TargetsByName& held, const TargetId& device) {
+  for (const auto& [name, image] : held) {
+    if (!image->id || !fits({image->id->processor}, device)) continue;
+    const bool is_xnack = fits({image->id->processor, Feature::kAny, image->id->sramecc}, device);
+    const bool is_sramecc = fits({image->id->processor, image->id->xnack, Feature::kAny}, device);
+    return fmt::format(
+        "only {}: {} {}. Leave the feature out of the build, and it fits both settings: --offload-arch={}",
+        is_xnack     ? "xnack differs"
+        : is_sramecc ? "sramecc differs"
+                     : "features differ",
+        name, why_unfit(*image->id, device), image->id->processor->name);
+  }
+  std::string rebuild = fmt::format("rebuild with --offload-arch={}", device.processor->name);
+  for (const auto& [name, image] : held) {
+    if (!image->id || !is_sibling(*image->id->processor, *device.processor)) continue;
+    return fmt::format(
+        "{}. The {} image is a sibling's: HSA_OVERRIDE_GFX_VERSION={} makes the runtime load it, "
+        "which often works but is not supported",
+        rebuild, name, version_of(*image->id->processor));
+  }
+  return rebuild;
+}
+
+std::string explain_problem(const FatBinaries& unfit, size_t total, const DeviceDescription& device) {
+  const TargetsByName held = targets_in(unfit);
+  std::string text = fmt::format("{} has no image for {}", unfit.front()->file, describe(device));
+  if (unfit.size() != total) text += fmt::format(", in {} of its {} fat binaries", unfit.size(), total);
+  text +=
+      fmt::format("; {} {}", unfit.size() == total || unfit.size() == 1 ? "it holds" : "they hold", join_names(held));
+  return device.backend == kAmdgpuBackend ? fmt::format("{}; {}", text, advice(held, device.arch)) : text;
+}
+
+// The devices that a target stands for: one for each setting of the features that it leaves open.
+std::vector<TargetId> all_settings(const TargetId& target) {
+  std::vector<TargetId> settings;
+  for (const Feature xnack : {Feature::kOff, Feature::kOn})
+    for (const Feature sramecc : {Feature::kOff, Feature::kOn})
+      if (const TargetId setting{target.processor, xnack, sramecc}; fits(target, setting)) settings.push_back(setting);
+  return settings;
+}
+
+Coverage::Extent extent_of(const FatBinaries& file, const ImageTarget& target) {
+  bool some = false, all = true;
+  const auto count = [&](bool is_covered) {
+    some |= is_covered;
+    all &= is_covered;
+  };
+  for (const FatBinary* fat_binary : file) {
+    if (target.id)
+      for (const TargetId& setting : all_settings(*target.id)) count(fat_binary->fits({.arch = setting}));
+    else
+      count(std::ranges::count(fat_binary->images, target.name, &ImageTarget::name) != 0);
+  }
+  return all ? Coverage::Extent::kFull : some ? Coverage::Extent::kPartial : Coverage::Extent::kMissing;
+}
+
+std::string explain_match(const FatBinaries& file, const DeviceDescription& device) {
+  TargetsByName fitting = targets_in(file);
+  std::erase_if(fitting, [&](const auto& entry) { return !entry.second->fits(device); });
+  const bool is_certain =
+      device.backend != kAmdgpuBackend || extent_of(file, {.id = device.arch}) == Coverage::Extent::kFull;
+  return fmt::format("{} has an image that fits: {}{}", file.front()->file, join_names(fitting),
+                     is_certain ? "" : " (the device leaves that feature open; the real one must have this setting)");
+}
+
+}  // namespace
+
+Compatibility check_compatibility(std::span<const FatBinary> fat_binaries, const DeviceDescription& device) {
+  Compatibility result;
+  if (fat_binaries.empty()) result.problems.emplace_back("there is no GPU code");
+  for (const FatBinaries& file : group_by_file(fat_binaries)) {
+    FatBinaries unfit = file;
+    std::erase_if(unfit, [&](const FatBinary* fat_binary) { return fat_binary->fits(device); });
+    result.some_fit |= unfit.size() < file.size();
+    if (unfit.empty())
+      result.matches.push_back(explain_match(file, device));
+    else
+      result.problems.push_back(explain_problem(unfit, file.size(), device));
+  }
+  result.all_fit = result.problems.empty();
+  return result;
+}
+
+std::string_view to_string(Coverage::Extent extent) {
+  constexpr std::string_view kNames[] = {"missing", "partial", "full"};
+  return kNames[u8(extent)];
+}
+
+Coverage find_coverage(std::span<const FatBinary> fat_binaries) {
+  const std::vector<FatBinaries> files = group_by_file(fat_binaries);
+  TargetsByName targets;
+  for (const FatBinaries& file : files) targets.merge(targets_in(file));
+
+  Coverage coverage;
+  for (const auto& [name, target] : targets) coverage.targets.push_back(name);
+  for (const FatBinaries& file : files) {
+    Coverage::Row& row = coverage.rows.emplace_back(Coverage::Row{file.front()->file});
+    for (const auto& [name, target] : targets) row.extents.push_back(extent_of(file, *target));
+  }
+  return coverage;
+}
+
+}  // namespace wavetank

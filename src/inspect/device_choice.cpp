@@ -1,0 +1,98 @@
+#include "inspect/device_choice.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <sstream>
+
+#include "inspect/compatibility.h"
+#include "inspect/selector.h"
+#include "inspect/shared_libraries.h"
+
+namespace wavetank {
+namespace {
+
+std::string find_on_path(const std::string& program) {
+  const char* list = std::getenv("PATH");
+  if (program.find('/') != std::string::npos || !list) return program;
+  std::istringstream folders(list);
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const std::filesystem::path path = std::filesystem::path(folder) / program;
+    if (access(path.c_str(), X_OK) == 0 && !std::filesystem::is_directory(path)) return path;
+  }
+  return {};
+}
+
+// A library's translation units are built for the same targets as a rule, and reading them all can mean decompressing
+// gigabytes. So the first stands for the rest.
+void sample_library(const std::string& path, FatBinaryCollector& collector) {
+  struct Enough {};
+  const auto add = [&](const Image& image) {
+    if (image.fat_binary != 0 && image.container != Container::kEmbedded) throw Enough{};
+    collector.add(image);
+  };
+  try {
+    read_images({path}, {.image = add, .problem = [](const std::string&) {}});
+  } catch (const Enough&) {
+    return;
+  }
+}
+
+std::vector<FatBinary> read_program(const std::string& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return {};
+  FatBinaryCollector collector;
+  read_images({path},
+              {.image = [&](const Image& image) { collector.add(image); }, .problem = [](const std::string&) {}});
+  for (const SharedLibrary& library : find_linked_libraries(path).found)
+    if (library.registers_images) sample_library(library.path, collector);
+  return collector.fat_binaries();
+}
+
+// Every device that some image names and that the program's own code, which comes first, fits.
+std::vector<DeviceDescription> candidates(const std::vector<FatBinary>& fat_binaries, const DeviceDescription& usual) {
+  std::vector<TargetId> targets = {usual.arch};
+  for (const FatBinary& fat_binary : fat_binaries) {
+    for (const ImageTarget& image : fat_binary.images) {
+      for (const Processor& processor : all_processors()) {
+        if (!image.id || processor.is_generic() || !fits(*image.id, {&processor})) continue;
+        const TargetId target{&processor, image.id->xnack, image.id->sramecc};
+        if (std::ranges::count(targets, target) == 0) targets.push_back(target);
+      }
+    }
+  }
+  std::vector<DeviceDescription> devices;
+  for (const TargetId& target : targets)
+    if (DeviceDescription device = as_runnable(normalised({.arch = target})); fat_binaries.front().fits(device))
+      devices.push_back(std::move(device));
+  return devices;
+}
+
+}  // namespace
+
+DeviceChoice choose_devices_for(const std::string& program, std::vector<DeviceDescription> given,
+                                const DeviceDescription& usual,
+                                const std::function<bool(const Processor&)>& can_execute) {
+  DeviceChoice choice{std::move(given)};
+  const std::vector<FatBinary> fat_binaries = read_program(find_on_path(program));
+  if (choice.devices.empty() && !fat_binaries.empty()) {
+    std::vector<DeviceDescription> devices = candidates(fat_binaries, usual);
+    std::ranges::stable_partition(devices,
+                                  [&](const DeviceDescription& device) { return can_execute(*device.arch.processor); });
+    if (const auto selected = select_device(ImageRegistry(fat_binaries), devices).selected)
+      choice.devices = {devices[*selected]};
+  }
+  if (choice.devices.empty()) choice.devices = {usual};
+
+  for (DeviceDescription& device : choice.devices) {
+    device = as_runnable(std::move(device));
+    if (fat_binaries.empty()) continue;
+    for (std::string& problem : check_compatibility(fat_binaries, device).problems)
+      if (std::ranges::count(choice.problems, problem) == 0) choice.problems.push_back(std::move(problem));
+  }
+  return choice;
+}
+
+}  // namespace wavetank
