@@ -60,6 +60,7 @@ DeviceDescription normalised(DeviceDescription device) {
   }
 
   for (std::string& aspect : device.aspects) aspect = plain_name(aspect);
+  std::erase(device.aspects, "");
   device.aspects.emplace_back(to_string(device.type));
   std::ranges::sort(device.aspects);
   device.aspects.erase(std::unique(device.aspects.begin(), device.aspects.end()), device.aspects.end());

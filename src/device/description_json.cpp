@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/error.h"
 #include "device/description.h"
@@ -65,6 +66,8 @@ void read_arch(Device& device, const Json& value) {
 void read_aspects(Device& device, const Json& value) {
   if (!value.is_array() || !std::ranges::all_of(value, &Json::is_string)) throw_expected("an array of strings", value);
   device.aspects = value;
+  // An empty member would be filled from the processor, which an empty list does not ask for.
+  if (device.aspects.empty()) device.aspects.emplace_back();
 }
 
 void read_type(Device& device, const Json& value) {
@@ -100,29 +103,29 @@ const Key& known_key(std::string_view name) {
 Device read_device(const Json& object) {
   if (!object.is_object()) throw Error("a device description must be a JSON object, not {}", object.type_name());
   Device device;
-  std::vector<const Key*> seen;
   for (const auto& [name, value] : object.items()) {
     const Key& key = known_key(name);
-    if (std::ranges::count(seen, &key) != 0) throw Error("{} is given twice", key.name);
-    seen.push_back(&key);
     try {
       key.read(device, value);
     } catch (const Error& error) {
       throw Error("{} {}", key.name, error.what());
     }
   }
-  // An empty list means no aspects, where a missing one means the processor's.
-  if (std::ranges::count(seen, &known_key("aspects")) != 0) device.aspects.emplace_back(to_string(device.type));
   return normalised(std::move(device));
 }
 
 Json parse(std::string_view text) {
   constexpr int kDeepest = 8;
+  std::set<std::string> keys[kDeepest + 2];  // Of the objects that are open, by depth.
+  const auto check = [&](int depth, Json::parse_event_t event, const Json& value) {
+    if (depth > kDeepest) throw Error("the JSON is nested too deeply to be a device description");
+    if (event == Json::parse_event_t::object_start) keys[depth + 1].clear();
+    if (event == Json::parse_event_t::key && !keys[depth].insert(plain_name(value.get<std::string>())).second)
+      throw Error("the key {} is given twice", value.dump());
+    return true;
+  };
   try {
-    return Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
-      if (depth > kDeepest) throw Error("the JSON is nested too deeply to be a device description");
-      return true;
-    });
+    return Json::parse(text, check);
   } catch (const Json::exception& error) {
     throw Error("not valid JSON: {}", error.what());
   }

@@ -78,9 +78,11 @@ DeviceChoice choose_devices_for(const std::string& program, std::vector<DeviceDe
   DeviceChoice choice{std::move(given)};
   const std::vector<FatBinary> fat_binaries = read_program(find_on_path(program));
   if (choice.devices.empty() && !fat_binaries.empty()) {
-    std::vector<DeviceDescription> devices = candidates(fat_binaries, usual);
-    std::ranges::stable_partition(devices,
-                                  [&](const DeviceDescription& device) { return can_execute(*device.arch.processor); });
+    // The selector takes the earliest of equals.
+    std::vector<DeviceDescription> devices, inspect_only;
+    for (DeviceDescription& device : candidates(fat_binaries, usual))
+      (can_execute(*device.arch.processor) ? devices : inspect_only).push_back(std::move(device));
+    devices.insert(devices.end(), inspect_only.begin(), inspect_only.end());
     if (const auto selected = select_device(ImageRegistry(fat_binaries), devices).selected)
       choice.devices = {devices[*selected]};
   }

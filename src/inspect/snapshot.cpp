@@ -62,7 +62,9 @@ void add_source(const SourceLines& lines, const KernelCode& code, KernelRecord& 
 void keep_worst(KernelRecord& kept, const KernelRecord& other) {
   for (const MetricInfo& each : kMetrics) {
     const std::optional<u32> value = other[each.metric];
-    if (value && (!kept[each.metric] || each.is_worse(*value, *kept[each.metric]))) kept[each.metric] = value;
+    if (!value || (kept[each.metric] && !each.is_worse(*value, *kept[each.metric]))) continue;
+    kept[each.metric] = value;
+    std::tie(kept.file, kept.source, kept.line) = std::tie(other.file, other.source, other.line);
   }
 }
 
@@ -74,7 +76,9 @@ Snapshot make_snapshot(std::vector<KernelRecord> records) {
   const auto key = [](const KernelRecord& record) {
     return std::tie(record.target.processor, record.target.sramecc, record.target.xnack, record.symbol);
   };
-  std::ranges::stable_sort(records, {}, key);
+  std::ranges::sort(records, {}, [&](const KernelRecord& record) {
+    return std::tuple_cat(key(record), std::tie(record.file, record.code_crc));
+  });
   Snapshot snapshot;
   for (KernelRecord& record : records) {
     if (!snapshot.empty() && key(snapshot.back()) == key(record))

@@ -47,7 +47,7 @@ struct KernelRecord {
   // Absent where unknown: spills without metadata, and FMAs that were not counted.
   std::array<std::optional<u32>, u8(Metric::kContractedFmas) + 1> values;
 
-  // Where it was found, which a baseline leaves out. `source` is the kernel's first line, if it was built with -g.
+  // Where it was found, which a baseline leaves out. `source` and `line` are its start, if it was built with -g.
   std::string file, source;
   u32 line = 0;
 

@@ -1,0 +1,1 @@
+wavetank_tests(device wavetank_device)
