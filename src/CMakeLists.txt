@@ -7,7 +7,7 @@ add_subdirectory(binary)
 
 add_subdirectory(isa)
 
-# add_subdirectory(exec)
+add_subdirectory(exec)
 
 add_subdirectory(inspect)
 

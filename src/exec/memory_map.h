@@ -2,6 +2,7 @@
 // the host's own memory.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <map>
 #include <mutex>
@@ -37,6 +38,8 @@ struct Region {
 // A run of whole pages.
 struct Extent {
   u64 begin = 0, end = 0;
+
+  bool holds(u64 address, u64 size) const { return address - begin < end - begin && size <= end - address; }
 };
 
 // All members are safe to call from any thread.
@@ -54,6 +57,29 @@ class MemoryMap {
 
   // The region that holds `address`, or else the one closest to it.
   std::optional<Region> nearest(u64 address) const;
+
+ private:
+  friend class ExtentCache;
+
+  // Pages that the same regions cover.
+  struct Run {
+    u64 end = 0;
+    std::array<u32, 3> regions_allowing{};  // By Access.
+  };
+
+  void count(const Region& region, int change);
+  void split_run_at(u64 address);
+  void wait_for_caches();
+
+  mutable std::shared_mutex mutex_;
+  std::multimap<u64, Region> regions_;
+  std::map<u64, Run> runs_;
+
+  // Each removal starts a generation, and waits until no cache that is in use dates from an earlier one.
+  static constexpr u64 kNotInUse = ~u64{0};
+  std::atomic<u64> generation_ = 0;
+  std::mutex caches_mutex_;
+  std::vector<const std::atomic<u64>*> cache_generations_;
 };
 
 // Pages around `address` that the process itself has mapped for `access`.

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+#include "exec/launch.h"
+#include "exec/prepared_kernel.h"
+
+namespace wavetank {
+
+// A launch that has been accepted, and how far the workers have come with it.
+struct Dispatch {
+  // Throws an Error that gives the reason if the device or the kernel cannot hold the launch.
+  Dispatch(Launch accepted, GlobalWaveSync& global_sync, const std::function<void()>& on_interrupt);
+
+  Kernel& kernel() const { return *launch.kernel; }
+
+  Launch launch;
+  WaveServices services;
+  Dim3 workgroups{};
+  u64 workgroup_count = 0;
+  u32 waves_per_workgroup = 0;
+  u32 lds_bytes = 0;      // As granted.
+  u64 scratch_bytes = 0;  // For each wave.
+  // How many workgroups the real device holds at once. A kernel may count on that many running side by side.
+  u64 max_resident = 0;
+  // The scalar registers that are the same for every wave.
+  std::array<u32, 32> user_scalars{};
+
+  u64 serial_number = 0;
+  alignas(64) std::atomic<u64> claimed = 0;
+  std::atomic<u64> finished = 0;
+};
+
+}  // namespace wavetank

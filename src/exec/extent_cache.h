@@ -1,0 +1,47 @@
+#pragma once
+
+#include "exec/memory_map.h"
+#include "exec/step.h"
+
+namespace wavetank {
+
+// One worker's view of the memory map. A load or store nearly always stays in the allocation that it used last time,
+// so each step remembers that one, and a range check takes no lock and no search.
+class ExtentCache {
+ public:
+  explicit ExtentCache(MemoryMap& map);
+  ~ExtentCache();
+  ExtentCache(const ExtentCache&) = delete;
+  ExtentCache& operator=(const ExtentCache&) = delete;
+
+  // Waves may run between `enter` and `leave`, and removals from the map wait meanwhile. Entering again lets them
+  // through. With `whole_process`, all that the process has mapped may be touched, as on an xnack+ device.
+  void enter(bool whole_process);
+  void leave();
+  // The process maps and unmaps without telling us, so what was seen of it holds for one dispatch only.
+  void forget_process_mappings();
+
+  // The extent that holds all of an access, or null.
+  const Extent* find(const Step* step, u64 address, u32 size, Access access) {
+    Extent& last = by_step_[access == Access::kWrite][reinterpret_cast<u64>(step) / sizeof(Step) % kSteps];
+    if (last.holds(address, size)) [[likely]]
+      return &last;
+    return look_up(last, address, size, access);
+  }
+
+ private:
+  static constexpr size_t kSteps = 256, kRecent = 16;
+
+  [[gnu::noinline]] const Extent* look_up(Extent& last, u64 address, u32 size, Access access);
+  void clear();
+
+  MemoryMap& map_;
+  std::atomic<u64> generation_in_use_ = MemoryMap::kNotInUse;
+  u64 generation_ = 0;
+  bool whole_process_ = false, holds_process_mappings_ = false;
+  size_t next_recent_ = 0;
+  std::array<std::array<Extent, kSteps>, 2> by_step_{};
+  std::array<std::array<Extent, kRecent>, 2> recent_{};
+};
+
+}  // namespace wavetank

@@ -1,0 +1,100 @@
+#include <fmt/format.h>
+
+#include "base/error.h"
+#include "exec/prepared_kernel.h"
+
+namespace wavetank {
+namespace {
+
+// The order is that of "Initial Kernel Execution State" in LLVM's AMDGPUUsage.
+FirstScalars first_scalars_of(const KernelDescriptor& descriptor) {
+  u8 next = 0;
+  const auto place = [&](std::string_view enable, u8 count) -> u8 {
+    return descriptor.field(enable) != 0 ? std::exchange(next, next + count) : kDiscardSlot;
+  };
+  FirstScalars scalars{};
+  scalars.scratch_resource = place("enable_sgpr_private_segment_buffer", 4);
+  scalars.packet = place("enable_sgpr_dispatch_ptr", 2);
+  scalars.queue = place("enable_sgpr_queue_ptr", 2);
+  scalars.kernarg = place("enable_sgpr_kernarg_segment_ptr", 2);
+  scalars.dispatch_id = place("enable_sgpr_dispatch_id", 2);
+  scalars.flat_scratch = place("enable_sgpr_flat_scratch_init", 2);
+  scalars.scratch_size = place("enable_sgpr_private_segment_size", 1);
+  scalars.preloaded = next;
+  scalars.preloaded_count = descriptor.field("kernarg_preload_spec_length");
+  scalars.preload_offset = descriptor.field("kernarg_preload_spec_offset") * 4;
+
+  next = descriptor.field("user_sgpr_count");
+  scalars.workgroup_id[0] = place("enable_sgpr_workgroup_id_x", 1);
+  scalars.workgroup_id[1] = place("enable_sgpr_workgroup_id_y", 1);
+  scalars.workgroup_id[2] = place("enable_sgpr_workgroup_id_z", 1);
+  scalars.workgroup_info = place("enable_sgpr_workgroup_info", 1);
+  scalars.scratch_offset = place("enable_private_segment", 1);
+  return scalars;
+}
+
+Mode initial_mode_of(const KernelDescriptor& descriptor) {
+  const u64 rounding = descriptor.field("float_round_mode_32") | descriptor.field("float_round_mode_16_64") << 2;
+  const u64 denormals = descriptor.field("float_denorm_mode_32") | descriptor.field("float_denorm_mode_16_64") << 2;
+  return {u32(rounding << Mode::kRoundShift | denormals << Mode::kDenormShift |
+              descriptor.field("enable_dx10_clamp") << Mode::kDx10ClampBit |
+              descriptor.field("enable_ieee_mode") << Mode::kIeeeBit)};
+}
+
+// A kernel that has arguments preloaded starts with code for firmware that cannot do that.
+u64 entry_of(u64 address, const KernelDescriptor& descriptor) {
+  constexpr u64 kPreloadFallbackBytes = 256;
+  return address + descriptor.entry_offset() +
+         (descriptor.field("kernarg_preload_spec_length") != 0 ? kPreloadFallbackBytes : 0);
+}
+
+void refuse_unsupported_modes(const KernelDescriptor& descriptor) {
+  for (const std::string_view name :
+       {"fp16_ovfl", "enable_exception_ieee_754_fp_invalid_operation", "enable_exception_fp_denormal_source",
+        "enable_exception_ieee_754_fp_division_by_zero", "enable_exception_ieee_754_fp_overflow",
+        "enable_exception_ieee_754_fp_underflow", "enable_exception_ieee_754_fp_inexact",
+        "enable_exception_int_divide_by_zero"})
+    if (descriptor.field(name) != 0) throw Error("its descriptor sets {}, which wavetank does not support", name);
+}
+
+}  // namespace
+
+bool can_execute(const Processor& processor) { return processor.gfx == Gfx::k90a; }
+
+Kernel::Kernel(const DeviceDescription& for_device, const MemoryMap& in_memory, u64 at,
+               const KernelDescriptor& descriptor)
+    : device(for_device),
+      memory(in_memory),
+      descriptor_address(at),
+      entry(entry_of(at, descriptor)),
+      first_scalars(first_scalars_of(descriptor)),
+      workitem_dimensions(descriptor.field("enable_vgpr_workitem_id") + 1),
+      program({.processor = device.arch.processor,
+               .handlers = &host_handlers(),
+               .lanes = descriptor.wave_size(),
+               .vector_registers = std::min(descriptor.vgprs(), kMaxVectorRegisters),
+               .first_agpr = descriptor.first_agpr(),
+               .initial_mode = initial_mode_of(descriptor),
+               .sramecc = device.arch.sramecc == Feature::kOn},
+              memory) {}
+
+std::shared_ptr<Kernel> prepare_kernel(const DeviceDescription& device, const MemoryMap& memory,
+                                       u64 descriptor_address) {
+  const Processor& processor = *device.arch.processor;
+  if (!can_execute(processor)) throw Error("wavetank can inspect code for {}, but runs only gfx90a", processor.name);
+  const std::optional<Extent> mapped = memory.find(descriptor_address, Access::kRead);
+  if (!mapped || !mapped->holds(descriptor_address, KernelDescriptor::kSize))
+    throw Error("its descriptor at {:#x} is not in device memory", descriptor_address);
+
+  const KernelDescriptor descriptor(processor, {host_pointer(descriptor_address), KernelDescriptor::kSize});
+  if (const std::vector<std::string> errors = descriptor.errors(); !errors.empty())
+    throw Error("its descriptor is invalid: {}", fmt::join(errors, "; "));
+  refuse_unsupported_modes(descriptor);
+
+  auto kernel = std::make_shared<Kernel>(device, memory, descriptor_address, descriptor);
+  if (kernel->entry % 4 != 0 || !memory.find(kernel->entry, Access::kExecute))
+    throw Error("its descriptor puts the first instruction at {:#x}, where there is no code", kernel->entry);
+  return kernel;
+}
+
+}  // namespace wavetank

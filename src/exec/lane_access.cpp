@@ -1,0 +1,162 @@
+#include "exec/lane_access.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "exec/buffer_resource.h"
+#include "exec/extent_cache.h"
+
+namespace wavetank {
+namespace {
+
+std::string describe(Access access, u32 size) {
+  return fmt::format("{} of {} byte{}", access == Access::kWrite ? "write" : "read", size, size == 1 ? "" : "s");
+}
+
+bool in_scratch(const Wave& wave, u64 address, u32 size) {
+  const u64 begin = reinterpret_cast<u64>(wave.scratch);
+  return Extent{begin, begin + wave.scratch_bytes}.holds(address, size);
+}
+
+[[noreturn, gnu::cold]] void throw_bad_access(Wave& wave, const Step* step, u64 address, u32 size, Access access,
+                                              std::optional<u32> lane) {
+  const bool read_only = access == Access::kWrite && wave.extents->find(step, address, size, Access::kRead) != nullptr;
+  throw WaveFault{Fault::Kind::kBadAccess,
+                  fmt::format("{} {} {} address {:#x}", describe(access, size),
+                              access == Access::kWrite ? "to" : "from", read_only ? "read-only" : "unmapped", address),
+                  step->pc, lane, Fault::MemoryAccess{address, size, access}};
+}
+
+// The part of an access that stays within one dword.
+u32 to_dword_end(u32 offset, u32 size) { return std::min(size, 4 - offset % 4); }
+
+class LaneAccess {
+ public:
+  LaneAccess(Wave& wave, const Step* step, u32 lane, u32 done, u32 size, Access access)
+      : wave_(wave), step_(step), lane_(lane), done_(done), rest_(size - done), access_(access) {}
+
+  Piece locate() const {
+    const u32 low = wave_.row(step_->src[0])[lane_], high = wave_.row(step_->src[1])[lane_];
+    const u32 offset = low + step_->control + done_;
+    switch (step_->space) {
+      case Space::kFlat:
+        // Hardware picks the aperture before it adds the instruction's offset.
+        if (high == kSharedAperture) return in_lds(offset);
+        if (high == kPrivateAperture) return in_private(wave_.scalar<u64>(kFlatScratch), offset);
+        [[fallthrough]];
+      case Space::kGlobal:
+        return in_global((u64{high} << 32 | low) + step_->control + done_, rest_);
+      case Space::kGlobalBased:
+        return in_global(wave_.scalar_source<u64>(step_, 0) + low + step_->control + done_, rest_);
+      case Space::kLds:
+        return in_lds(offset);
+      case Space::kScratch:
+        return in_private(wave_.scalar<u64>(kFlatScratch), offset + wave_.scalar_source<u32>(step_, 1));
+      default:
+        return in_buffer(offset, high);
+    }
+  }
+
+ private:
+  Piece in_global(u64 address, u32 size) const {
+    return {locate_global(wave_, step_, address, size, access_, lane_), size, false};
+  }
+
+  Piece in_lds(u32 address) const {
+    if (address >= wave_.lds_bytes) return {nullptr, to_dword_end(address, rest_), true};
+    return {wave_.lds + address, std::min(rest_, wave_.lds_bytes - address), true};
+  }
+
+  // Each dword of a work-item's scratch lies beside the same dword of the wave's other lanes.
+  Piece in_private(u64 base, u32 offset) const {
+    const u64 address = base + (u64{offset} / 4 * wave_.lanes + lane_) * 4 + offset % 4;
+    const u32 size = to_dword_end(offset, rest_);
+    if (in_scratch(wave_, address, size)) return {host_pointer(address), size, true};
+    const i64 place = i64(base - reinterpret_cast<u64>(wave_.scratch)) / wave_.lanes + i32(offset);
+    throw WaveFault{Fault::Kind::kScratchOverflow,
+                    fmt::format("{} at offset {} of the work-item's private memory, which has {} bytes",
+                                describe(access_, done_ + rest_), place, wave_.scratch_bytes / wave_.lanes),
+                    step_->pc, lane_};
+  }
+
+  // soffset moves the whole buffer: it is neither swizzled nor range-checked.
+  Piece in_buffer(u32 offset, u32 index) const {
+    const BufferResource buffer(wave_, step_->scalar[0]);
+    const u64 base = buffer.base() + wave_.scalar_source<u32>(step_, 1);
+    const bool indexed = (step_->modifiers & kBufferIndexed) != 0;
+    if (!indexed && buffer.is_scratch(wave_.lanes)) return in_private(base, offset);
+
+    if (buffer.adds_lane_to_index()) index += lane_;
+    // Each dword is range-checked by itself, but one that is in range may be part of a single wide access.
+    u32 size = buffer.swizzled() ? to_dword_end(offset, rest_) : rest_;
+    if (indexed && buffer.stride() != 0) {
+      if (index >= buffer.records()) return {nullptr, rest_, false};
+    } else if (!buffer.adds_lane_to_index() && u64{offset} + size > buffer.records()) {
+      size = std::min(size, 4u);
+      if (u64{offset} + size > buffer.records()) return {nullptr, size, false};
+    }
+
+    if (!buffer.swizzled()) return in_global(base + u64{index} * buffer.stride() + offset, size);
+    const u32 group = buffer.index_stride();
+    const u64 dwords_before = u64{index / group} * buffer.stride() + round_down(offset, 4);
+    return in_global(base + dwords_before * group + index % group * 4 + offset % 4, size);
+  }
+
+  Wave& wave_;
+  const Step* step_;
+  u32 lane_, done_, rest_;
+  Access access_;
+};
+
+// A flag and its value often share eight bytes, and another thread must not see one without the other.
+void copy_untorn(u8* to, const u8* from, u32 size) {
+  using Eight [[gnu::aligned(1), gnu::may_alias]] = volatile u64;
+  u32 at = 0;
+  for (; at + 8 <= size; at += 8) *reinterpret_cast<Eight*>(to + at) = *reinterpret_cast<const Eight*>(from + at);
+  std::memcpy(to + at, from + at, size - at);
+}
+
+}  // namespace
+
+Piece locate(Wave& wave, const Step* step, u32 lane, u32 done, u32 size, Access access) {
+  return LaneAccess(wave, step, lane, done, size, access).locate();
+}
+
+u8* locate_global(Wave& wave, const Step* step, u64 address, u32 size, Access access, std::optional<u32> lane) {
+  const auto allowed = [&](u64 from, u32 bytes) { return wave.extents->find(step, from, bytes, access) != nullptr; };
+  // The last test is for an access that spans two extents.
+  if (allowed(address, size) || in_scratch(wave, address, size) ||
+      (allowed(address, 1) && allowed(address + size - 1, 1)))
+    return host_pointer(address);
+  throw_bad_access(wave, step, address, size, access, lane);
+}
+
+void transfer_bytes(Wave& wave, const Step* step, u32 lane, u8* data, u32 size, Access access) {
+  for (u32 done = 0; done < size;) {
+    const Piece piece = locate(wave, step, lane, done, size, access);
+    if (piece.data == nullptr) {
+      if (access == Access::kRead) std::memset(data + done, 0, piece.size);
+    } else if (access == Access::kRead) {
+      copy_untorn(data + done, piece.data, piece.size);
+    } else {
+      copy_untorn(piece.data, data + done, piece.size);
+    }
+    done += piece.size;
+  }
+}
+
+void transfer_lanes(Wave& wave, const Step* step, u64 lanes, Access access) {
+  const u32 dwords = divide_up(step->bytes, 4);
+  for (const u32 lane : LanesOf(lanes)) {
+    std::array<u32, 4> data{};
+    u32* const registers = wave.row(step->dst) + lane;
+    if (access == Access::kWrite)
+      for (u32 i = 0; i < dwords; ++i) data[i] = registers[i * kMaxLanes];
+    transfer_bytes(wave, step, lane, reinterpret_cast<u8*>(data.data()), step->bytes, access);
+    if (access == Access::kRead)
+      for (u32 i = 0; i < dwords; ++i) registers[i * kMaxLanes] = data[i];
+  }
+}
+
+}  // namespace wavetank

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <deque>
+#include <initializer_list>
+#include <vector>
+
+#include "exec/host_handlers.h"
+#include "exec/lower/site.h"
+#include "exec/wave.h"
+
+namespace wavetank {
+
+// What lowering needs to know of a kernel.
+struct CodeTraits {
+  const Processor* processor = nullptr;
+  const HostHandlers* handlers = nullptr;
+  u32 lanes = 64;
+  u32 vector_registers = 0, first_agpr = 0;
+  Mode initial_mode{};
+  bool sramecc = false;
+};
+
+// Where a step finds a value: in rows if it has a `row`, and otherwise in `slot` ORed with `constant`.
+struct Source {
+  std::optional<u32> row;
+  u8 slot = kZeroSlot;
+  u64 constant = 0;
+  bool neg = false, abs = false;
+
+  static Source in_row(u32 offset) { return {.row = offset}; }
+  static Source in_slot(u32 index) { return {.slot = u8(index)}; }
+  static Source of(u64 bits) { return {.constant = bits}; }
+
+  // One dword of a wider value.
+  Source dword(u32 index) const;
+};
+
+struct VectorCall {
+  u32 dst = kSpareRow;
+  std::array<Source, 3> sources;
+  u32 control = 0;
+  u8 mask_src = kZeroSlot, mask_dst = kDiscardSlot;
+};
+
+// Thrown while lowering an instruction that cannot be run. It becomes a step that faults if it is ever reached.
+struct Refusal {
+  Fault::Kind kind;
+  std::string message;
+};
+
+[[noreturn]] void refuse(std::string_view what);
+
+// The steps of some code, and the data that they point to.
+struct LoweredCode {
+  std::vector<Step> steps;
+  std::deque<LaneRoute> routes;
+  std::deque<Refusal> refusals;
+};
+
+// Collects the steps of one instruction after another.
+class Emitter {
+ public:
+  struct Branch {
+    size_t step;
+    u64 to;
+  };
+
+  Emitter(const CodeTraits& traits, LoweredCode& code) : traits_(traits), code_(code) {}
+
+  void begin(const Site& site);
+  // Replaces the steps since `begin`.
+  void emit_refusal(Refusal refusal);
+
+  const CodeTraits& traits() const { return traits_; }
+  const HostHandlers& handlers() const { return *traits_.handlers; }
+  const Site& site() const { return *site_; }
+  const Instruction& instruction() const { return *site_->instruction; }
+  u64 next_pc() const { return pc_of(site_->location) + instruction().size; }
+  const std::vector<Branch>& branches() const { return branches_; }
+
+  // The reference lasts until the next step is emitted.
+  Step& emit(Handler run, std::initializer_list<Source> scalars = {});
+  Step& emit_branch(Handler run, u64 to, std::initializer_list<Source> scalars = {});
+  Step& last_step() { return code_.steps.back(); }
+  const LaneRoute* keep(const LaneRoute& route) { return &code_.routes.emplace_back(route); }
+
+  void emit_vector(const VectorOperation& operation, VectorCall call);
+  // Emits a named operation with its result in temporary rows.
+  Source compute(std::string_view name, std::array<Source, 3> sources, u32 control = 0);
+  // Sends the result of the last `compute` to `dst` instead.
+  void redirect_result(u32 dst) { last_step().dst = dst; }
+  void copy_to_row(u32 dst, Source value);
+  // Writes one slot, or two if `type` is wide.
+  void copy_to_slot(u32 dst, Source value, Type type);
+
+  // These last until the next instruction.
+  u32 temporary_rows(u32 count);
+  u8 temporary_slot();
+
+  u32 row_of(const Operand& operand) const;
+  u8 slot_of(const Operand& operand) const;
+  // Its modifiers are left to the caller. `type` decides what a constant's bits are.
+  Source source(const Operand& operand, Type type);
+
+ private:
+  Source special(Special which, Type type);
+  Source apply_sign_modifiers(Source value, Type type);
+
+  const CodeTraits& traits_;
+  LoweredCode& code_;
+  std::vector<Branch> branches_;
+  const Site* site_ = nullptr;
+  size_t first_step_ = 0;
+  u32 next_row_ = 0, next_slot_ = 0;
+};
+
+}  // namespace wavetank

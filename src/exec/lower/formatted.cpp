@@ -1,0 +1,124 @@
+// Buffer loads and stores that convert between an element format and registers.
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "exec/buffer_resource.h"
+#include "exec/host_mode.h"
+#include "exec/lane_access.h"
+#include "exec/lower/address.h"
+#include "exec/lower/rules.h"
+#include "semantics/buffer_format.h"
+
+namespace wavetank {
+namespace {
+
+using namespace lane;
+
+// Where a step keeps its components: a register each, half a register each, or one in the high half.
+enum class Packing : u8 { kWhole, kHalves, kHighHalf };
+
+// A step's mask_src is the instruction's own format, or this.
+constexpr u8 kFormatOfResource = 0xff;
+
+// The step's `bytes` is the number of components, and its mask_dst the Packing.
+class Elements {
+ public:
+  Elements(Wave& wave, const Step* step) : wave_(wave), step_(step), packing_(Packing(step->mask_dst)) {
+    const BufferResource resource(wave, step->scalar[0]);
+    const bool own_format = step->mask_src != kFormatOfResource;
+    widths_ = kComponentBits[own_format ? step->mask_src & 15 : resource.data_format()];
+    format_ = NumberFormat(own_format ? step->mask_src >> 4 : resource.number_format());
+    bytes_ = std::reduce(widths_.begin(), widths_.end(), 0u) / 8;
+    for (u32 i = 0; i < 4; ++i) selects_[i] = own_format ? kFirstComponent + i : resource.component_select(i);
+    if (bytes_ != 0 && (format_ == NumberFormat::kReserved || (format_ == NumberFormat::kFloat && widths_[0] < 10)))
+      throw WaveFault{Fault::Kind::kUnsupported, "unsupported instruction: its buffer format is a reserved one",
+                      step->pc};
+    switch_host_mode(wave.host_mode, kDefaultHostMode);
+  }
+
+  void load(u32 lane) const {
+    unsigned __int128 element = 0;
+    transfer_bytes(wave_, step_, lane, reinterpret_cast<u8*>(&element), bytes_, Access::kRead);
+    // What the format lacks reads as 0, 0, 0, 1. An invalid format has nothing at all.
+    const u32 one = bytes_ == 0 ? 0 : is_integer(format_) ? 1 : bits_of(1.0f);
+    std::array<u32, 8> choices = {0, one, 0, 0, 0, 0, 0, one};
+    for (u32 i = 0; i < 4 && widths_[i] != 0; element >>= widths_[i++])
+      choices[kFirstComponent + i] = decode_component(format_, widths_[i], u32(u64(element) & low_bits(widths_[i])));
+
+    for (u32 i = 0; i < step_->bytes; ++i) {
+      const u32 value = choices[selects_[i]];
+      if (packing_ == Packing::kWhole) {
+        place(lane, i) = value;
+      } else {
+        const u32 half = is_integer(format_) ? u16(value) : bits_of(f16(from_bits<f32>(value)));
+        place(lane, i) = bfi(0xffff << shift(i), half << shift(i), place(lane, i));
+      }
+    }
+  }
+
+  void store(u32 lane) const {
+    unsigned __int128 element = 0;
+    for (u32 i = 0, at = 0; i < step_->bytes && widths_[i] != 0; at += widths_[i++]) {
+      u32 value = place(lane, i);
+      if (packing_ != Packing::kWhole) {
+        const u16 half = value >> shift(i);
+        value = !is_integer(format_) ? bits_of(f32(from_bits<f16>(half))) : is_signed(format_) ? i16(half) : half;
+      }
+      element |= static_cast<unsigned __int128>(encode_component(format_, widths_[i], value)) << at;
+    }
+    transfer_bytes(wave_, step_, lane, reinterpret_cast<u8*>(&element), bytes_, Access::kWrite);
+  }
+
+ private:
+  static constexpr u32 kFirstComponent = 4;  // Selects 0 and 1 are those numbers.
+
+  u32& place(u32 lane, u32 component) const {
+    return wave_.row(step_->dst)[(packing_ == Packing::kWhole ? component : component / 2) * kMaxLanes + lane];
+  }
+  u32 shift(u32 component) const { return packing_ == Packing::kHighHalf || component % 2 == 1 ? 16 : 0; }
+
+  Wave& wave_;
+  const Step* step_;
+  Packing packing_;
+  NumberFormat format_;
+  std::array<u8, 4> widths_, selects_;
+  u32 bytes_;
+};
+
+template <Access kAccess>
+WAVETANK_HANDLER void convert(Wave& wave, const Step* step) {
+  const Elements elements(wave, step);
+  for (const u32 lane : LanesOf(wave.exec())) kAccess == Access::kRead ? elements.load(lane) : elements.store(lane);
+  WAVETANK_NEXT(wave, step);
+}
+
+void lower(Emitter& out, Access access, u32 components, Packing packing) {
+  const Instruction& instruction = out.instruction();
+  const bool loads = access == Access::kRead, to_lds = instruction.memory.lds;
+  if (loads && instruction.memory.coherent) emit_poll(out);
+  const u32 data = to_lds ? out.temporary_rows(4) : out.row_of(loads ? instruction.dst : instruction.src[0]);
+  Step& step =
+      emit_access(out, loads ? convert<Access::kRead> : convert<Access::kWrite>, address_of(out), data, components);
+  step.mask_src = instruction.format == Format::kMtbuf ? instruction.memory.buffer_format : kFormatOfResource;
+  step.mask_dst = u8(packing);
+  if (to_lds) emit_transfer(out, Access::kWrite, consecutive_lds_address(out, instruction.memory.offset), data, 4);
+}
+
+}  // namespace
+
+void add_formatted_rules(Rules& rules) {
+  const auto add = [&](std::string_view form, u32 components, Packing packing) {
+    for (const std::string_view kind : {"buffer", "tbuffer"})
+      for (const Access access : {Access::kRead, Access::kWrite})
+        rules[fmt::format("{}_{}_format_{}{:.{}}", kind, access == Access::kRead ? "load" : "store", form, "xyzw",
+                          components)] = [=](Emitter& out) { lower(out, access, components, packing); };
+  };
+  for (u32 components = 1; components <= 4; ++components) {
+    add("", components, Packing::kWhole);
+    add("d16_", components, Packing::kHalves);
+  }
+  add("d16_hi_", 1, Packing::kHighHalf);
+}
+
+}  // namespace wavetank

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/bits.h"
+
+namespace wavetank {
+
+// The operand of s_getreg and s_setreg.
+struct HardwareField {
+  enum class Id : u8 { kMode = 1, kStatus = 2, kHardwareId = 4, kMemoryBases = 15 };
+
+  explicit HardwareField(u32 encoded)
+      : id(Id(bit_field(encoded, 0, 6))),
+        shift(bit_field(encoded, 6, 5)),
+        mask(low_bits(bit_field(encoded, 11, 5) + 1) << shift) {}
+
+  Id id;
+  u32 shift, mask;
+};
+
+// The bits of MODE that s_setreg may not change here: exception enables, FP16_OVFL, GPR_IDX_EN and VSKIP.
+constexpr u32 kModeBitsFixed = 0x1ff << 12 | 1 << 23 | 3 << 27;
+
+}  // namespace wavetank

@@ -1,0 +1,24 @@
+#include "exec/lower/rules.h"
+
+#include <mutex>
+
+namespace wavetank {
+
+const Rules& rules_for(const HostHandlers& handlers) {
+  static std::mutex mutex;
+  // Never destroyed: workers may still be running while the process exits.
+  static auto* const kByHost = new std::map<const HostHandlers*, Rules>;
+
+  const std::lock_guard lock(mutex);
+  Rules& rules = (*kByHost)[&handlers];
+  if (rules.empty()) {
+    for (const auto add :
+         {add_atomic_rules, add_control_rules, add_cross_lane_rules, add_formatted_rules, add_global_sync_rules,
+          add_hardware_register_rules, add_scalar_memory_rules, add_scalar_rules, add_transfer_rules})
+      add(rules);
+    add_vector_rules(rules, handlers);
+  }
+  return rules;
+}
+
+}  // namespace wavetank

@@ -1,0 +1,38 @@
+// How each operation becomes steps. An operation with no rule here is not supported.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "exec/lower/emitter.h"
+
+namespace wavetank {
+
+using Rule = std::function<void(Emitter&)>;
+using Rules = std::map<std::string, Rule, std::less<>>;
+
+// By Opcode::operation.
+const Rules& rules_for(const HostHandlers& handlers);
+
+// For what makes no difference to a program, such as waits and cache hints.
+inline void emit_nothing(Emitter& /*out*/) {}
+
+// Each is defined in the file of its name.
+void add_atomic_rules(Rules& rules);
+void add_control_rules(Rules& rules);
+void add_cross_lane_rules(Rules& rules);
+void add_formatted_rules(Rules& rules);
+void add_global_sync_rules(Rules& rules);
+void add_hardware_register_rules(Rules& rules);
+void add_scalar_memory_rules(Rules& rules);
+void add_scalar_rules(Rules& rules);
+void add_transfer_rules(Rules& rules);
+void add_vector_rules(Rules& rules, const HostHandlers& handlers);
+
+// Goes to a location, which need not have been lowered yet.
+void emit_jump(Emitter& out, u64 to);
+// What a branch to `to` runs if that lies outside the code being lowered.
+void emit_far_jump(Emitter& out, u64 to);
+
+}  // namespace wavetank

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "isa/decoder.h"
+
+namespace wavetank {
+
+// A location is a program counter, with two modes in its low bits. They change what vector instructions mean, so code
+// that runs under them is lowered separately and ordinary code never has to check for them.
+constexpr u64 kIndexing = 1;  // s_set_gpr_idx_on
+constexpr u64 kSkipping = 2;  // s_setvskip
+constexpr u64 kLocationModes = kIndexing | kSkipping;
+
+constexpr u64 pc_of(u64 location) { return location & ~kLocationModes; }
+
+// One instruction in the control-flow graph.
+struct Site {
+  u64 location = 0;
+  std::optional<Instruction> instruction;  // None if the bytes here are not one.
+  std::optional<u64> next, target;         // The locations that it falls through and branches to.
+  bool leaves = false;                     // It may go somewhere that is only known at run time.
+  bool starts_block = false;               // It can be reached other than by falling through.
+};
+
+// The bytes from a program counter on. Empty if they are not executable.
+using FetchCode = std::function<std::span<const u8>(u64 pc)>;
+
+// All that `entry` reaches by direct branches, in the order in which to lay it out. Locations that are `known` are
+// left out, with whatever only they reach.
+std::vector<Site> find_sites(const Decoder& decoder, const FetchCode& fetch, u64 entry,
+                             const std::function<bool(u64)>& known);
+
+}  // namespace wavetank

@@ -1,0 +1,293 @@
+// Vector arithmetic. An operation is the same in every encoding; the modifiers become steps around it.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "exec/lower/register_indexing.h"
+#include "exec/lower/rules.h"
+#include "semantics/lane_routing.h"
+#include "semantics/modifiers.h"
+
+namespace wavetank {
+namespace {
+
+using enum VectorOperation::Trait;
+
+u32 part_control(Select select) {
+  const u8 index = u8(select);
+  const lane::Part part =
+      select <= Select::kByte3 ? lane::Part{u8(index * 8), 8} : lane::Part{u8((index - 4) * 16), 16};
+  return part.control().value;
+}
+
+std::string for_type(std::string_view name, Type type) {
+  return fmt::format("{}_f{}", name, type == Type::kF16 ? 16 : type == Type::kF32 ? 32 : 64);
+}
+
+// Turns lanes off until the end of the instruction.
+Source begin_dpp(Emitter& out, const Source& value, Type type) {
+  const Dpp& dpp = out.instruction().dpp;
+  if (out.instruction().extension != Extension::kDpp16) refuse("DPP8");
+  LaneRoute route{.zero_if_none = dpp.bound_ctrl};
+  for (u32 lane = 0; lane < out.traits().lanes; ++lane) {
+    const std::optional<int> source = lane::dpp_source(dpp.control, int(lane));
+    if (!source) refuse("it with a reserved DPP control");
+    route.source[lane] = *source == lane::kNoLane ? lane : *source;
+    route.has_source |= u64{*source != lane::kNoLane} << lane;
+    route.writable |= u64{dpp.row_mask >> lane / 16 & dpp.bank_mask >> lane / 4 % 4 & 1u} << lane;
+  }
+
+  const u32 rows = is_wide(type) ? 2 : 1, routed = out.temporary_rows(rows);
+  for (u32 i = 0; i < rows; ++i) {
+    if (i > 0) out.copy_to_slot(kExec, Source::in_slot(kSavedExecSlot), Type::kU64);
+    Step& step = out.emit(out.handlers().begin_dpp);
+    step.dst = routed + i * kRowBytes;
+    step.src[1] = *value.dword(i).row;
+    step.set_pointer(out.keep(route));
+  }
+  return Source::in_row(routed);
+}
+
+bool has_dpp(const Instruction& instruction) {
+  return instruction.extension == Extension::kDpp16 || instruction.extension == Extension::kDpp8;
+}
+
+Source modified_source(Emitter& out, unsigned index, Type type, bool packed) {
+  const Instruction& instruction = out.instruction();
+  const Operand& operand = instruction.src[index];
+  Source value = indexed_source(out, index, type);
+  if (index == 0 && has_dpp(instruction)) value = begin_dpp(out, value, type);
+
+  if (instruction.format == Format::kVop3p && (packed || is_pair(type))) {
+    const Control how = lane::arrangement(operand.op_sel, operand.op_sel_hi, operand.neg, operand.neg_hi);
+    return how.value == lane::arrangement(false, true, false, false).value
+               ? value
+               : out.compute("arrange_halves", {value}, how.value);
+  }
+
+  const bool whole = operand.select == Select::kDword || (operand.select == Select::kWord0 && is_half(type));
+  if (!whole) value = out.compute(operand.sext ? "extract_signed" : "extract", {value}, part_control(operand.select));
+  value.neg = operand.neg;
+  value.abs = operand.abs;
+  return value;
+}
+
+// The clamp modifier keeps a floating-point result within 0 to 1, and makes an integer one saturate.
+const VectorOperation& saturating_form(const Emitter& out, const VectorOperation& operation) {
+  const bool saturates_anyway = operation.signature.any(is_float) || operation.signature.result == Type::kNone;
+  if (!out.instruction().clamp || saturates_anyway) return operation;
+  const auto found = out.handlers().operations.find(fmt::format("{} clamp", operation.name));
+  if (found == out.handlers().operations.end()) refuse("it with the clamp modifier");
+  return *found->second;
+}
+
+Source scaled_and_clamped(Emitter& out, Source result, Type type, bool packed) {
+  const Instruction& instruction = out.instruction();
+  if (packed || type == Type::kF16Pair) {
+    if (instruction.omod != 0) refuse("it with an output modifier");
+    const bool floating = type == Type::kF16 || type == Type::kF16Pair;
+    return instruction.clamp && floating ? out.compute("clamp_packed_f16", {result}) : result;
+  }
+  if (is_float(type) && instruction.omod != 0) result = out.compute(for_type("omod", type), {result}, instruction.omod);
+  if (is_float(type) && instruction.clamp) result = out.compute(for_type("clamp", type), {result});
+  return result;
+}
+
+// `result` is what the last step computed.
+void write_result(Emitter& out, u32 dst, const Source& result, Select select, Unused unused) {
+  if (select != Select::kDword) {
+    if (unused == Unused::kPreserve) {
+      out.compute("deposit", {result, Source::in_row(dst)}, part_control(select));
+    } else {
+      out.compute(unused == Unused::kSext ? "place_signed" : "place", {result}, part_control(select));
+    }
+  }
+  out.redirect_result(dst);
+}
+
+void lower_operation(Emitter& out, const VectorOperation& plain_form) {
+  const Instruction& instruction = out.instruction();
+  const VectorOperation& operation = saturating_form(out, plain_form);
+  const Signature& signature = operation.signature;
+
+  VectorCall call{.mask_dst = out.slot_of(instruction.mask_dst)};
+  if (signature.reads_flag) {
+    const Source mask = out.source(instruction.mask_src, Type::kU64);
+    call.mask_src = mask.slot;
+    if (mask.constant != 0) out.copy_to_slot(call.mask_src = out.temporary_slot(), mask, Type::kU64);
+  }
+  for (unsigned i = 0; i < signature.source_count; ++i) {
+    const Type type = signature.sources[operation.has(kReversed) && i < 2 ? 1 - i : i];
+    call.sources[i] = modified_source(out, i, type, operation.has(kPacked));
+  }
+
+  if (signature.result == Type::kNone) {
+    out.emit_vector(operation, call);
+  } else {
+    write_indexed_result(out, [&](u32 dst) {
+      call.dst = out.temporary_rows(is_wide(signature.result) ? 2 : 1);
+      out.emit_vector(operation, call);
+      const Source result = scaled_and_clamped(out, Source::in_row(call.dst), signature.result, operation.has(kPacked));
+      if (instruction.extension == Extension::kSdwa)
+        return write_result(out, dst, result, instruction.dst.select, instruction.unused);
+      const Select half = operation.has(kKeepsHighHalf) ? Select::kWord0 : Select::kDword;
+      write_result(out, dst, result, instruction.dst.select == Select::kWord1 ? Select::kWord1 : half,
+                   Unused::kPreserve);
+    });
+  }
+  if (has_dpp(instruction)) out.copy_to_slot(kExec, Source::in_slot(kSavedExecSlot), Type::kU64);
+}
+
+// One dword of a source that holds two. A constant is in the low one only.
+Source packed_f32_source(Emitter& out, const Source& pair, unsigned index, bool high) {
+  const Operand& operand = out.instruction().src[index];
+  Source value = pair.dword(high ? operand.op_sel_hi : operand.op_sel);
+  value.neg = high ? operand.neg_hi : operand.neg;
+  return value;
+}
+
+// Computes the two dwords of a result separately, without letting the first overwrite a source of the second.
+void lower_two_dwords(Emitter& out, std::string_view name, const std::array<std::array<Source, 3>, 2>& sources) {
+  write_indexed_result(out, [&](u32 dst) {
+    const auto reads = [&](u32 dword, u32 row) { return std::ranges::count(sources[dword], row, &Source::row) > 0; };
+    const auto compute = [&](u32 dword) {
+      return scaled_and_clamped(out, out.compute(name, sources[dword]), Type::kF32, false);
+    };
+    const u32 first = reads(1, dst) ? 1 : 0, second = 1 - first;
+    const Source held = compute(first);
+    const bool must_hold = reads(second, dst + first * kRowBytes);
+    if (!must_hold) out.redirect_result(dst + first * kRowBytes);
+    compute(second);
+    out.redirect_result(dst + second * kRowBytes);
+    if (must_hold) out.copy_to_row(dst + first * kRowBytes, held);
+  });
+}
+
+void lower_packed_f32(Emitter& out, std::string_view name) {
+  std::array<std::array<Source, 3>, 2> sources;
+  for (unsigned i = 0; i < 3 && out.instruction().src[i]; ++i) {
+    const Source pair = indexed_source(out, i, Type::kF32);
+    for (const bool high : {false, true}) sources[high][i] = packed_f32_source(out, pair, i, high);
+  }
+  lower_two_dwords(out, name, sources);
+}
+
+void lower_packed_move(Emitter& out) {
+  const auto from = [&](unsigned i) {
+    return std::array<Source, 3>{packed_f32_source(out, indexed_source(out, i, Type::kF32), i, false)};
+  };
+  lower_two_dwords(out, "v_mov_b32", {from(0), from(1)});
+}
+
+// Here op_sel_hi makes a source f16, op_sel picks its half, and neg_hi means abs.
+void lower_mixed_fma(Emitter& out, Select part) {
+  std::array<Source, 3> sources;
+  for (unsigned i = 0; i < 3; ++i) {
+    const Operand& operand = out.instruction().src[i];
+    Source& value = sources[i] = indexed_source(out, i, operand.op_sel_hi ? Type::kF16 : Type::kF32);
+    if (operand.op_sel_hi && operand.op_sel) value = out.compute("extract", {value}, part_control(Select::kWord1));
+    if (operand.op_sel_hi) value = out.compute("v_cvt_f32_f16", {value});
+    value.neg = operand.neg;
+    value.abs = operand.neg_hi || operand.abs;
+  }
+  write_indexed_result(out, [&](u32 dst) {
+    Source result = scaled_and_clamped(out, out.compute("v_fma_f32", sources), Type::kF32, false);
+    if (part != Select::kDword) result = out.compute("v_cvt_f16_f32", {result});
+    write_result(out, dst, result, part, Unused::kPreserve);
+  });
+}
+
+void lower_swap(Emitter& out) {
+  const u32 a = out.row_of(out.instruction().dst), b = out.row_of(out.instruction().src[0]);
+  const Source held = out.compute("v_mov_b32", {Source::in_row(a)});
+  out.copy_to_row(a, Source::in_row(b));
+  out.copy_to_row(b, held);
+}
+
+void lower_accumulate_byte(Emitter& out) {
+  const Source value = modified_source(out, 0, Type::kF32, false), byte = modified_source(out, 1, Type::kU32, false);
+  write_indexed_result(out, [&](u32 dst) {
+    out.compute("v_cvt_pk_u8_f32", {value, byte, Source::in_row(dst)});
+    out.redirect_result(dst);
+  });
+}
+
+// Four masked sums, each one byte further along the first source.
+void lower_wide_quad_sad(Emitter& out) {
+  const Source bytes = indexed_source(out, 0, Type::kU64), reference = indexed_source(out, 1, Type::kU32),
+               sums = indexed_source(out, 2, Type::kU32);
+  std::array<Source, 4> results;
+  for (u32 i = 0; i < 4; ++i) {
+    const Source window = out.compute("v_alignbyte_b32", {bytes.dword(1), bytes.dword(0), Source::of(i)});
+    results[i] =
+        out.compute(out.instruction().clamp ? "v_msad_u8 clamp" : "v_msad_u8", {window, reference, sums.dword(i)});
+  }
+  write_indexed_result(out, [&](u32 dst) {
+    for (u32 i = 0; i < 4; ++i) out.copy_to_row(dst + i * kRowBytes, results[i]);
+  });
+}
+
+struct Predicate {
+  std::string_view name, test;
+  u8 traits = 0;
+};
+
+// clang-format off
+constexpr Predicate kFloatPredicates[] = {
+    {"f", "never"},                       {"tru", "never", kInverted},
+    {"lt", "less"},                       {"nlt", "less", kInverted},
+    {"eq", "equal"},                      {"neq", "equal", kInverted},
+    {"le", "less_or_equal"},              {"nle", "less_or_equal", kInverted},
+    {"gt", "less", kReversed},            {"ngt", "less", kReversed | kInverted},
+    {"lg", "less_or_greater"},            {"nlg", "less_or_greater", kInverted},
+    {"ge", "less_or_equal", kReversed},   {"nge", "less_or_equal", kReversed | kInverted},
+    {"o", "ordered"},                     {"u", "ordered", kInverted},
+    {"class", "class"},
+};
+constexpr Predicate kIntegerPredicates[] = {
+    {"f", "never"},             {"t", "never", kInverted},
+    {"lt", "less"},             {"ge", "less", kInverted},
+    {"eq", "equal"},            {"ne", "equal", kInverted},
+    {"gt", "less", kReversed},  {"le", "less", kReversed | kInverted},
+};
+// clang-format on
+
+void add_comparison(Rules& rules, const HostHandlers& handlers, const Predicate& predicate, std::string_view type) {
+  VectorOperation test =
+      *handlers.operations.at(predicate.test == "never" ? "never" : fmt::format("{}_{}", predicate.test, type));
+  test.traits = predicate.traits;
+  rules[fmt::format("v_cmp_{}_{}", predicate.name, type)] = [test](Emitter& out) { lower_operation(out, test); };
+  rules[fmt::format("v_cmpx_{}_{}", predicate.name, type)] = [test](Emitter& out) {
+    lower_operation(out, test);
+    out.copy_to_slot(kExec, Source::in_slot(out.slot_of(out.instruction().mask_dst)),
+                     out.traits().lanes == 64 ? Type::kU64 : Type::kU32);
+  };
+}
+
+}  // namespace
+
+void add_vector_rules(Rules& rules, const HostHandlers& handlers) {
+  for (const auto& [name, found] : handlers.operations)
+    if (name.starts_with("v_") && !name.ends_with(" clamp"))
+      rules.emplace(name, [operation = found](Emitter& out) { lower_operation(out, *operation); });
+
+  for (const Predicate& predicate : kFloatPredicates)
+    for (const std::string_view type : {"f16", "f32", "f64"}) add_comparison(rules, handlers, predicate, type);
+  for (const Predicate& predicate : kIntegerPredicates)
+    for (const std::string_view type : {"u16", "i16", "u32", "i32", "u64", "i64"})
+      add_comparison(rules, handlers, predicate, type);
+
+  rules["v_pk_add_f32"] = [](Emitter& out) { lower_packed_f32(out, "v_add_f32"); };
+  rules["v_pk_mul_f32"] = [](Emitter& out) { lower_packed_f32(out, "v_mul_f32"); };
+  rules["v_pk_fma_f32"] = [](Emitter& out) { lower_packed_f32(out, "v_fma_f32"); };
+  rules["v_pk_mov_b32"] = lower_packed_move;
+  rules["v_fma_mix_f32"] = [](Emitter& out) { lower_mixed_fma(out, Select::kDword); };
+  rules["v_fma_mixlo_f16"] = [](Emitter& out) { lower_mixed_fma(out, Select::kWord0); };
+  rules["v_fma_mixhi_f16"] = [](Emitter& out) { lower_mixed_fma(out, Select::kWord1); };
+  rules["v_swap_b32"] = lower_swap;
+  rules["v_cvt_pkaccum_u8_f32"] = lower_accumulate_byte;
+  rules["v_mqsad_u32_u8"] = lower_wide_quad_sad;
+  rules["v_nop"] = rules["v_clrexcp"] = emit_nothing;
+}
+
+}  // namespace wavetank

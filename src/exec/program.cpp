@@ -1,0 +1,39 @@
+#include "exec/program.h"
+
+#include <fmt/format.h>
+
+#include "exec/lower/lower.h"
+
+namespace wavetank {
+
+Program::Program(const CodeTraits& traits, const MemoryMap& memory)
+    : traits_(traits), memory_(memory), decoder_(*traits.processor, traits.lanes) {}
+
+std::span<const u8> Program::fetch(u64 pc) const {
+  const std::optional<Extent> code = memory_.find(pc, Access::kExecute);
+  return code ? std::span<const u8>(host_pointer(pc), code->end - pc) : std::span<const u8>();
+}
+
+const Step* Program::find_or_lower(u64 location) {
+  const std::lock_guard lock(mutex_);
+  if (!entries_.contains(location)) {
+    if (fetch(pc_of(location)).empty()) return nullptr;
+    const std::vector<Site> sites = find_sites(
+        decoder_, [&](u64 pc) { return fetch(pc); }, location, [&](u64 other) { return entries_.contains(other); });
+    const auto entries = lower(traits_, sites, code_.emplace_back());
+    entries_.insert(entries.begin(), entries.end());
+  }
+  const Entry& entry = *entries_.find(location);
+  recent_for(location).store(&entry, std::memory_order_release);
+  return entry.second;
+}
+
+std::string Program::describe(u64 pc) const {
+  const std::span<const u8> code = fetch(pc);
+  if (const std::optional<Instruction> instruction = decoder_.decode(code)) return decoder_.to_text(*instruction);
+  if (code.empty()) return "(no code)";
+  const std::span<const u32> words(reinterpret_cast<const u32*>(code.data()), std::min<size_t>(code.size() / 4, 2));
+  return fmt::format(".long {:#010x}", fmt::join(words, ", "));
+}
+
+}  // namespace wavetank

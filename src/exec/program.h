@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+#include <unordered_map>
+
+#include "exec/lower/emitter.h"
+#include "exec/memory_map.h"
+
+namespace wavetank {
+
+// A kernel's code as steps. Each function is lowered when a wave first reaches it. Safe to use from any worker.
+class Program {
+ public:
+  Program(const CodeTraits& traits, const MemoryMap& memory);
+
+  const CodeTraits& traits() const { return traits_; }
+
+  // Null if there is no code at that location.
+  const Step* steps_at(u64 location) {
+    const Entry* recent = recent_for(location).load(std::memory_order_acquire);
+    return recent != nullptr && recent->first == location ? recent->second : find_or_lower(location);
+  }
+
+  // Assembly text, or the raw words.
+  std::string describe(u64 pc) const;
+
+ private:
+  using Entry = std::pair<const u64, const Step*>;
+
+  std::atomic<const Entry*>& recent_for(u64 location) { return recent_[location / 4 % recent_.size()]; }
+  const Step* find_or_lower(u64 location);
+  std::span<const u8> fetch(u64 pc) const;
+
+  const CodeTraits traits_;
+  const MemoryMap& memory_;
+  const Decoder decoder_;
+
+  std::mutex mutex_;
+  std::deque<LoweredCode> code_;
+  std::unordered_map<u64, const Step*> entries_;
+  // Lets calls and returns find their steps without the lock.
+  std::array<std::atomic<const Entry*>, 512> recent_{};
+};
+
+}  // namespace wavetank

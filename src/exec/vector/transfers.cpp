@@ -1,0 +1,224 @@
+// Loads and stores for a whole wave.
+//
+// The first active lane picks a window: the allocation that it touches, or LDS. Each group of 16 lanes is then checked
+// against the window at once, and moved in the quickest way that its addresses allow. Sixteen is the narrowest row of
+// a workgroup in common use. Lanes that do not fit go to lane_access.cpp, which also raises the faults.
+#include <algorithm>
+
+#include "exec/buffer_resource.h"
+#include "exec/extent_cache.h"
+#include "exec/lane_access.h"
+#include "exec/vector/families.h"
+#include "exec/vector/mover.h"
+
+WAVETANK_BEGIN_HOST
+namespace {
+
+constexpr u32 kGroupLanes = 16;
+using Group = Vector<u32, kGroupLanes>;
+
+// A lane may access `base` plus its offset, if that offset plus `bias` lies from `first` to `last`.
+struct Window {
+  u8* base;
+  u32 bias, first, last;
+};
+
+// Whether all active lanes of a row hold `value`.
+[[gnu::always_inline]] inline bool is_uniform(const Wave& wave, const u32* row, u32 value) {
+  Chunk differences = 0;
+  if (wave.exec() == ~u64{0}) [[likely]] {
+#pragma unroll
+    for (u32 lane = 0; lane < kMaxLanes; lane += kChunkLanes) differences |= load<Chunk>(row + lane) ^ value;
+  } else {
+    for (u32 lane = 0; lane < wave.lanes; lane += kChunkLanes)
+      differences |= (load<Chunk>(row + lane) ^ value) & Chunk(flags_of(wave.exec() >> lane, 0));
+  }
+  return none(differences);
+}
+
+template <u32 kBytes, Access kAccess>
+class Transfer {
+ public:
+  static constexpr Handler handler_for(Space space) {
+    constexpr std::array<Handler, size_t(Space::kCount)> kHandlers = {global, global_based, flat, lds, scratch, buffer};
+    return kHandlers[size_t(space)];
+  }
+
+ private:
+  using Move = Mover<kBytes, kAccess>;
+
+  // The rest return the lanes that they have left undone.
+  template <u64 (*kAttempt)(Wave&, const Step*, u32 first_lane)>
+  WAVETANK_HANDLER static void run(Wave& wave, const Step* step) {
+    if (wave.exec() != 0) [[likely]] {
+      const u64 undone = kAttempt(wave, step, std::countr_zero(wave.exec()));
+      if (undone != 0) [[unlikely]]
+        transfer_lanes(wave, step, undone, kAccess);
+    }
+    WAVETANK_NEXT(wave, step);
+  }
+
+  [[gnu::always_inline]] static bool move_full_group(u32* registers, const u32* offsets, const Window& window) {
+    const u32 start = offsets[0] + window.bias;
+    const Group relative = load<Group>(offsets) - offsets[0];
+    if (none(relative ^ lane_numbers<kGroupLanes>() * kBytes)) {
+      if (start < window.first || u64{start} + (kGroupLanes - 1) * kBytes > window.last) return false;
+#pragma unroll
+      for (u32 i = 0; i < kGroupLanes; i += kChunkLanes)
+        Move::contiguous(registers + i, window.base + start + i * kBytes);
+    } else if (kAccess == Access::kRead && none(relative)) {
+      if (start < window.first || start > window.last) return false;
+      Move::template broadcast<kGroupLanes>(registers, window.base + start);
+    } else {
+      if (!none(relative + (start - window.first) > window.last - window.first)) return false;
+      for (u32 i = 0; i < kGroupLanes; i += kChunkLanes)
+        Move::scattered(registers + i, window.base, offsets + i, window.bias);
+    }
+    return true;
+  }
+
+  [[gnu::always_inline]] static u64 move_in(Wave& wave, const Step* step, const Window window) {
+    const u64 exec = wave.exec();
+    const u32* const offsets = wave.row(step->src[0]);
+    u32* const registers = wave.row(step->dst);
+    u64 undone = 0;
+#pragma nounroll
+    for (u32 group = 0; group < kMaxLanes; group += kGroupLanes) {
+      const u64 active = u16(exec >> group);
+      if (active == 0xffff && move_full_group(registers + group, offsets + group, window)) [[likely]]
+        continue;
+      for (const u32 lane : LanesOf(active << group)) {
+        const u32 offset = offsets[lane] + window.bias;
+        if (offset >= window.first && offset <= window.last) {
+          Move::lane(registers + lane, window.base + offset);
+        } else {
+          undone |= u64{1} << lane;
+        }
+      }
+    }
+    return undone;
+  }
+
+  [[gnu::always_inline]] static u64 move_global(Wave& wave, const Step* step, u32 first_lane, u64 base, u32 bias,
+                                                u32 last) {
+    const u32 offset = wave.row(step->src[0])[first_lane] + bias;
+    const Extent* extent = wave.extents->find(step, base + offset, kBytes, kAccess);
+    if (extent == nullptr) [[unlikely]]
+      return wave.exec();
+    const u32 first = std::max<i64>(i64(extent->begin - base), 0);
+    last = std::min<u64>(extent->end - kBytes - base, last);
+    if (first > last) [[unlikely]]
+      return wave.exec();
+    return move_in(wave, step, {host_pointer(base + offset) - offset, bias, first, last});
+  }
+
+  // Returns false, having done nothing, unless all lanes use the same offset.
+  [[gnu::always_inline]] static bool move_private_rows(Wave& wave, const Step* step, u32 first_lane, u8* frame,
+                                                       u32 offset) {
+    if (kBytes < 4 ||
+        (step->src[0] != kZeroRow && !is_uniform(wave, wave.row(step->src[0]), wave.row(step->src[0])[first_lane])))
+      return false;
+    for (u32 i = 0; i < kBytes / 4; ++i) {
+      void* const memory = frame + (u64{offset} + i * 4) * wave.lanes;
+      void* const registers = wave.row(step->dst + i * kRowBytes);
+      const auto [to, from] = kAccess == Access::kRead ? std::pair(registers, memory) : std::pair(memory, registers);
+      if (wave.exec() == ~u64{0}) {
+        __builtin_memcpy(to, from, kRowBytes);
+      } else {
+        merge_row(wave, to, from);
+      }
+    }
+    return true;
+  }
+
+  [[gnu::noinline]] static u64 move_private(Wave& wave, const Step* step, u32 first_lane, u64 base, u32 bias) {
+    constexpr u32 kPieceBytes = std::min(kBytes, 4u), kPieces = kBytes / kPieceBytes;
+    const u64 below = base - reinterpret_cast<u64>(wave.scratch);
+    if (below > wave.scratch_bytes) return wave.exec();
+    const u64 room = wave.scratch_bytes - below, row_bytes = wave.lanes * 4;
+    const auto fits = [&](u32 offset) {
+      return offset % kPieceBytes == 0 && (offset / 4 + kPieces) * row_bytes <= room;
+    };
+
+    const u32* const offsets = wave.row(step->src[0]);
+    u8* const frame = host_pointer(base);
+    const u32 first_offset = offsets[first_lane] + bias;
+    if (fits(first_offset) && move_private_rows(wave, step, first_lane, frame, first_offset)) return 0;
+
+    u32* const registers = wave.row(step->dst);
+    u64 undone = 0;
+    for (const u32 lane : LanesOf(wave.exec())) {
+      const u32 offset = offsets[lane] + bias;
+      if (!fits(offset)) [[unlikely]] {
+        undone |= u64{1} << lane;
+        continue;
+      }
+      for (u32 i = 0; i < kPieces; ++i)
+        Mover<kPieceBytes, kAccess>::lane(registers + i * kMaxLanes + lane,
+                                          frame + (offset / 4 + i) * row_bytes + lane * 4 + offset % 4);
+    }
+    return undone;
+  }
+
+  // The high half of the address, if all lanes agree on it.
+  [[gnu::always_inline]] static std::optional<u32> common_high_half(Wave& wave, const Step* step, u32 first_lane) {
+    const u32* const high = wave.row(step->src[1]);
+    return is_uniform(wave, high, high[first_lane]) ? std::optional(high[first_lane]) : std::nullopt;
+  }
+
+  [[gnu::always_inline]] static u64 try_global(Wave& wave, const Step* step, u32 first_lane) {
+    const std::optional<u32> high = common_high_half(wave, step, first_lane);
+    if (!high) [[unlikely]]
+      return wave.exec();
+    return move_global(wave, step, first_lane, (u64{*high} << 32) + step->control, 0, ~0u);
+  }
+
+  [[gnu::always_inline]] static u64 try_global_based(Wave& wave, const Step* step, u32 first_lane) {
+    return move_global(wave, step, first_lane, wave.scalar_source<u64>(step, 0) + step->control, 0, ~0u);
+  }
+
+  [[gnu::always_inline]] static u64 try_lds(Wave& wave, const Step* step, u32 /*first_lane*/) {
+    if (wave.lds_bytes < kBytes) return wave.exec();
+    return move_in(wave, step, {wave.lds, u32(step->control), 0, wave.lds_bytes - kBytes});
+  }
+
+  static u64 try_scratch(Wave& wave, const Step* step, u32 first_lane) {
+    const u32 bias = step->control + wave.scalar_source<u32>(step, 1);
+    return move_private(wave, step, first_lane, wave.scalar<u64>(kFlatScratch), bias);
+  }
+
+  static u64 try_buffer(Wave& wave, const Step* step, u32 first_lane) {
+    if ((step->modifiers & kBufferIndexed) != 0) return wave.exec();
+    const BufferResource resource(wave, step->scalar[0]);
+    const u64 base = resource.base() + wave.scalar_source<u32>(step, 1);
+    if (resource.is_scratch(wave.lanes)) return move_private(wave, step, first_lane, base, step->control);
+    if (!resource.is_linear() || resource.records() < kBytes) return wave.exec();
+    return move_global(wave, step, first_lane, base, step->control, resource.records() - kBytes);
+  }
+
+  static u64 try_nothing(Wave& wave, const Step* /*step*/, u32 /*first_lane*/) { return wave.exec(); }
+
+  static constexpr Handler global = run<try_global>, global_based = run<try_global_based>, lds = run<try_lds>,
+                           scratch = run<try_scratch>, buffer = run<try_buffer>;
+
+  WAVETANK_HANDLER static void flat(Wave& wave, const Step* step) {
+    const u32 lane = wave.first_active_lane(), high = wave.row(step->src[1])[lane];
+    Handler handler = global;
+    if (high == kSharedAperture || high == kPrivateAperture)
+      handler = !common_high_half(wave, step, lane) ? run<try_nothing> : high == kSharedAperture ? lds : scratch;
+    WAVETANK_CONTINUE_IN(handler, wave, step);
+  }
+};
+
+}  // namespace
+
+void add_transfers(HostHandlers& handlers) {
+  for (size_t space = 0; space < size_t(Space::kCount); ++space) {
+    [&]<size_t... kSize>(std::index_sequence<kSize...>) {
+      handlers.loads[space] = {Transfer<kTransferSizes[kSize], Access::kRead>::handler_for(Space(space))...};
+      handlers.stores[space] = {Transfer<kTransferSizes[kSize], Access::kWrite>::handler_for(Space(space))...};
+    }(std::make_index_sequence<kTransferSizes.size()>{});
+  }
+}
+
+WAVETANK_END_HOST

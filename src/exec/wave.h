@@ -1,0 +1,141 @@
+#pragma once
+
+#include <bit>
+#include <cstring>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "exec/fault.h"
+#include "exec/step.h"
+#include "isa/instruction.h"
+#include "semantics/lane_types.h"
+
+namespace wavetank {
+
+class ExtentCache;
+struct GlobalWaveSync;
+class Program;
+
+constexpr u32 kMaxLanes = 64;
+constexpr u32 kMaxVectorRegisters = 512;
+
+// A row is one vector register: a dword for each lane. Wider values take consecutive rows.
+constexpr u32 kRowBytes = kMaxLanes * 4;
+// The first two rows hold scalar sources, each spread over one host vector that serves for all lanes.
+constexpr u32 kUniformBytes = 64;
+constexpr u32 kZeroRow = 2 * kRowBytes;
+// Under a partial EXEC a result goes to these two first, and is then merged.
+constexpr u32 kSpareRow = 3 * kRowBytes;
+// For values between the steps of one instruction.
+constexpr u32 kFirstTemporaryRow = 5 * kRowBytes;
+constexpr u32 kFirstRegisterRow = 32 * kRowBytes;
+
+// A slot is a scalar register, or one of these. Each can be read as 64 bits.
+constexpr u8 kSccSlot = kScalarRegisterCount;
+constexpr u8 kZeroSlot = kSccSlot + 2;
+constexpr u8 kSavedExecSlot = kZeroSlot + 2;
+constexpr u8 kFirstTemporarySlot = kSavedExecSlot + 2;
+constexpr u8 kDiscardSlot = kFirstTemporarySlot + 8;
+constexpr u32 kSlotCount = kDiscardSlot + 16;
+
+// What the waves of a dispatch share.
+struct WaveServices {
+  Program* program = nullptr;
+  GlobalWaveSync* global_sync = nullptr;
+  const std::function<void()>* on_interrupt = nullptr;
+  u32 compute_units = 1;
+};
+
+struct alignas(64) Wave {
+  enum class State : u8 {
+    kReady,      // It has used up its turn.
+    kSleeping,   // It has given up its turn.
+    kAtBarrier,  // It waits for the rest of its workgroup.
+    kDone,
+  };
+
+  std::array<u32, kSlotCount> scalars;
+  u64 all_lanes;  // EXEC when full.
+  u32 lanes;
+
+  Mode mode;
+  std::array<u32, 2> wanted_host_mode;  // By Precision.
+  u32 host_mode;
+
+  // In steps. Loops and polls use it up, so that a wave that spins cannot keep others from running.
+  i32 budget;
+  u32 polls;  // Looks for other workgroups' stores in this turn. It may be waiting for one that has not started.
+  State state;
+  const Step* resume;
+
+  u8* lds;
+  u32 lds_bytes;
+  u32 index;            // Within the workgroup.
+  u64 workgroup_index;  // Within the grid.
+  u8* scratch;
+  u64 scratch_bytes;
+  ExtentCache* extents;
+  const WaveServices* services;
+
+  alignas(64) std::array<u8, kFirstRegisterRow + kMaxVectorRegisters * kRowBytes> rows;
+
+  u32* row(u32 offset) { return reinterpret_cast<u32*>(rows.data() + offset); }
+
+  template <typename T>
+  T scalar(u32 slot) const {
+    T value;
+    std::memcpy(&value, &scalars[slot], sizeof value);
+    return value;
+  }
+  template <typename T>
+  void set_scalar(u32 slot, T value) {
+    std::memcpy(&scalars[slot], &value, sizeof value);
+  }
+  template <typename T>
+  T scalar_source(const Step* step, unsigned which) const {
+    using Bits = std::conditional_t<sizeof(T) == 8, u64, u32>;
+    return from_bits<T>(scalar<Bits>(step->scalar[which]) | step->constant[which]);
+  }
+
+  u64 exec() const { return scalar<u64>(kExec); }
+  // Lane 0 if there is none, as in v_readfirstlane_b32.
+  u32 first_active_lane() const { return exec() == 0 ? 0 : std::countr_zero(exec()); }
+
+  void count_poll() {
+    constexpr i32 kPollCost = 256;
+    ++polls;
+    budget -= kPollCost;
+  }
+
+  void stop(State why, const Step* at) {
+    state = why;
+    resume = at;
+  }
+};
+
+// The lanes of a mask, lowest first, for a range-based for.
+class LanesOf {
+ public:
+  explicit LanesOf(u64 mask) : mask_(mask) {}
+  LanesOf begin() const { return *this; }
+  static LanesOf end() { return LanesOf(0); }
+  u32 operator*() const { return std::countr_zero(mask_); }
+  void operator++() { mask_ &= mask_ - 1; }
+  bool operator==(const LanesOf&) const = default;
+
+ private:
+  u64 mask_;
+};
+
+// Thrown by a step. The workgroup adds where the wave is.
+struct WaveFault {
+  Fault::Kind kind;
+  std::string message;
+  u64 pc = 0;
+  std::optional<u32> lane;
+  std::optional<Fault::MemoryAccess> access;
+};
+
+}  // namespace wavetank

@@ -1,0 +1,180 @@
+#include "exec/workgroup.h"
+
+#include "base/bits.h"
+#include "exec/buffer_resource.h"
+#include "exec/host_mode.h"
+
+namespace wavetank {
+namespace {
+
+// In steps. About half a millisecond: short enough for a spin-wait, and long enough to amortise refilling the cache.
+constexpr i32 kTurn = 1 << 16;
+constexpr unsigned kIdBits = 10;
+
+}  // namespace
+
+u8* RawBuffer::at_least(size_t bytes) {
+  if (bytes > capacity_) {
+    lines_ = std::make_unique_for_overwrite<Line[]>(divide_up(bytes, sizeof(Line)));
+    capacity_ = bytes;
+  }
+  return reinterpret_cast<u8*>(lines_.get());
+}
+
+void Workgroup::start(const Dispatch& dispatch, u64 index) {
+  dispatch_ = &dispatch;
+  index_ = index;
+  const Dim3& counts = dispatch.workgroups;
+  id_ = index < counts[0]
+            ? Dim3{u32(index), 0, 0}
+            : Dim3{u32(index % counts[0]), u32(index / counts[0] % counts[1]), u32(index / counts[0] / counts[1])};
+
+  // At the grid's far edges a workgroup is smaller, and its work-items are packed into fewer waves.
+  Dim3 size;
+  for (size_t axis = 0; axis < size.size(); ++axis)
+    size[axis] = std::min(dispatch.launch.workgroup[axis],
+                          dispatch.launch.grid[axis] - id_[axis] * dispatch.launch.workgroup[axis]);
+  if (size != size_) number_workitems(size);
+
+  Kernel& kernel = dispatch.kernel();
+  const u32 lanes = kernel.program.traits().lanes;
+  wave_count_ = (workitems_ + lanes - 1) >> std::countr_zero(lanes);
+  waves_.clear();
+  entry_ = kernel.program.steps_at(kernel.entry);
+  if (entry_ == nullptr)
+    throw Fault{
+        Fault::Kind::kBadJump, "the kernel was unloaded before it had run", {kernel.descriptor_address, kernel.entry}};
+}
+
+void Workgroup::number_workitems(const Dim3& size) {
+  size_ = size;
+  workitems_ = size[0] * size[1] * size[2];
+  packed_ids_.assign(workitems_ + kMaxLanes, 0);
+  u32* next = packed_ids_.data();
+  for (u32 z = 0; z < size[2]; ++z)
+    for (u32 y = 0; y < size[1]; ++y)
+      for (u32 x = 0; x < size[0]; ++x) *next++ = x | y << kIdBits | z << 2 * kIdBits;
+}
+
+void Workgroup::start_wave() {
+  if (thread_.spare_waves.empty()) {
+    Wave& fresh = thread_.spare_waves.emplace_back(std::make_unique_for_overwrite<WaveStorage>())->wave;
+    fresh.scalars = {};
+    std::memset(fresh.row(kZeroRow), 0, kRowBytes);
+  }
+  WaveStorage& storage = *waves_.emplace_back(std::move(thread_.spare_waves.back()));
+  thread_.spare_waves.pop_back();
+
+  const Kernel& kernel = dispatch_->kernel();
+  const CodeTraits& code = kernel.program.traits();
+  Wave& wave = storage.wave;
+  wave.index = waves_.size() - 1;
+  wave.workgroup_index = index_;
+  wave.lanes = code.lanes;
+  wave.all_lanes = low_bits(code.lanes);
+  wave.lds = lds_.at_least(dispatch_->lds_bytes);
+  wave.lds_bytes = dispatch_->lds_bytes;
+  wave.scratch = storage.scratch.at_least(dispatch_->scratch_bytes);
+  wave.scratch_bytes = dispatch_->scratch_bytes;
+  wave.extents = &thread_.extents;
+  wave.services = &dispatch_->services;
+  wave.budget = kTurn;
+  wave.polls = 0;
+  wave.stop(Wave::State::kReady, entry_);
+  set_mode(wave, code.initial_mode);
+
+  // Each wave's scratch has a base of its own, so its offset from that base is zero.
+  const FirstScalars& places = kernel.first_scalars;
+  wave.set_scalar(0, dispatch_->user_scalars);
+  BufferResource::for_scratch(wave.scratch, wave.scratch_bytes).write(wave, places.scratch_resource);
+  wave.set_scalar(places.flat_scratch, reinterpret_cast<u64>(wave.scratch));
+  for (size_t axis = 0; axis < id_.size(); ++axis) wave.scalars[places.workgroup_id[axis]] = id_[axis];
+  wave.scalars[places.workgroup_info] = u32{wave.index == 0} << 31 | wave_count_;
+  wave.scalars[places.scratch_offset] = 0;
+
+  const u32 first_workitem = wave.index * code.lanes;
+  wave.set_scalar(kExec, low_bits(std::min(code.lanes, workitems_ - first_workitem)));
+  const u32* const __restrict ids = &packed_ids_[first_workitem];
+  u32* const __restrict v0 = wave.row(kFirstRegisterRow);
+  const u32 wanted = low_bits(kIdBits * kernel.workitem_dimensions);
+  for (u32 lane = 0; lane < kMaxLanes; ++lane) v0[lane] = ids[lane] & wanted;
+}
+
+void Workgroup::run_wave(Wave& wave) {
+  wave.host_mode = thread_.host_mode;
+  try {
+    wave.resume->run(wave, wave.resume);
+  } catch (WaveFault& fault) {
+    thread_.host_mode = wave.host_mode;
+    throw Fault{fault.kind, std::move(fault.message), position(wave, fault.pc, fault.lane), fault.access};
+  }
+  thread_.host_mode = wave.host_mode;
+}
+
+Workgroup::Progress Workgroup::run() {
+  for (const auto& storage : waves_) {
+    if (!storage) continue;
+    storage->wave.budget = kTurn;
+    storage->wave.polls = 0;
+  }
+
+  for (;;) {
+    u32 alive = 0, at_barrier = 0;
+    for (u32 i = 0; i < wave_count_; ++i) {
+      if (i == waves_.size()) start_wave();
+      if (!waves_[i]) continue;
+      Wave& wave = waves_[i]->wave;
+      if (wave.state != Wave::State::kAtBarrier) run_wave(wave);
+      if (wave.state == Wave::State::kDone) {
+        thread_.spare_waves.push_back(std::move(waves_[i]));
+      } else {
+        ++alive;
+        at_barrier += wave.state == Wave::State::kAtBarrier;
+      }
+    }
+    if (alive == 0) return Progress::kDone;
+    // A barrier waits only for the waves that have not ended.
+    if (at_barrier < alive) return why_unfinished();
+    for (const auto& storage : waves_)
+      if (storage) storage->wave.state = Wave::State::kReady;
+  }
+}
+
+Workgroup::Progress Workgroup::why_unfinished() const {
+  // A few polls in a turn are just a kernel's occasional atomics.
+  constexpr u32 kPollsOfWaiting = 4;
+  bool any_waits = false, all_sleep = true;
+  for (const auto& storage : waves_) {
+    if (!storage || storage->wave.state == Wave::State::kAtBarrier) continue;
+    const bool sleeps = storage->wave.state == Wave::State::kSleeping;
+    any_waits |= sleeps || storage->wave.polls >= kPollsOfWaiting;
+    all_sleep &= sleeps;
+  }
+  return all_sleep ? Progress::kSleeping : any_waits ? Progress::kPolling : Progress::kWorking;
+}
+
+WavePosition Workgroup::position(const Wave& wave, u64 pc, std::optional<u32> lane) const {
+  constexpr u32 kReturnAddress = 30;  // s[30:31], by the calling convention.
+  const u32 ids = packed_ids_[wave.index * wave.lanes + lane.value_or(wave.first_active_lane())];
+  const auto id = [&](unsigned axis) { return u32(bit_field(ids, axis * kIdBits, kIdBits)); };
+  return {.descriptor_address = dispatch_->kernel().descriptor_address,
+          .pc = pc,
+          .instruction = dispatch_->kernel().program.describe(pc),
+          .workgroup = id_,
+          .workitem = {id(0), id(1), id(2)},
+          .wave = wave.index,
+          .exec = wave.exec(),
+          .at_barrier = wave.state == Wave::State::kAtBarrier,
+          .return_address = wave.scalar<u64>(kReturnAddress)};
+}
+
+void Workgroup::add_positions(std::vector<WavePosition>& positions) const {
+  for (const auto& storage : waves_) {
+    if (!storage) continue;
+    const Wave& wave = storage->wave;
+    // A wave at a barrier will resume after it.
+    positions.push_back(position(wave, wave.resume[wave.state == Wave::State::kAtBarrier ? -1 : 0].pc, {}));
+  }
+}
+
+}  // namespace wavetank

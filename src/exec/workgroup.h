@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "exec/dispatch.h"
+#include "exec/extent_cache.h"
+
+namespace wavetank {
+
+// Memory that grows on demand. It is never cleared, so what is not touched is not committed.
+class RawBuffer {
+ public:
+  u8* at_least(size_t bytes);
+
+ private:
+  struct alignas(64) Line {
+    std::array<u8, 64> bytes;
+  };
+  std::unique_ptr<Line[]> lines_;
+  size_t capacity_ = 0;
+};
+
+struct WaveStorage {
+  Wave wave;
+  RawBuffer scratch;
+};
+
+// What the workgroups on one host thread share.
+struct ThreadState {
+  explicit ThreadState(MemoryMap& memory) : extents(memory) {}
+
+  ExtentCache extents;
+  u32 host_mode = 0;  // No valid mode, so the first use sets it.
+  // The last to end is the first to be reused. Without barriers every wave then has the same, cached, registers.
+  std::vector<std::unique_ptr<WaveStorage>> spare_waves;
+};
+
+// Runs one workgroup after another on one host thread.
+class Workgroup {
+ public:
+  enum class Progress : u8 {
+    kDone,
+    kWorking,
+    kPolling,   // Some wave may be waiting for another workgroup.
+    kSleeping,  // All waves are.
+  };
+
+  explicit Workgroup(ThreadState& thread) : thread_(thread) {}
+
+  void start(const Dispatch& dispatch, u64 index);
+  // Gives each wave one turn, which may take it through many barriers. Throws a Fault.
+  Progress run();
+  void add_positions(std::vector<WavePosition>& positions) const;
+
+ private:
+  void number_workitems(const Dim3& size);
+  void start_wave();
+  void run_wave(Wave& wave);
+  Progress why_unfinished() const;
+  WavePosition position(const Wave& wave, u64 pc, std::optional<u32> lane) const;
+
+  ThreadState& thread_;
+  const Dispatch* dispatch_ = nullptr;
+  const Step* entry_ = nullptr;
+  u64 index_ = 0;
+  Dim3 id_{};
+  u32 wave_count_ = 0;
+  std::vector<std::unique_ptr<WaveStorage>> waves_;  // Those that have started. Null once ended.
+  RawBuffer lds_;
+
+  Dim3 size_{};
+  u32 workitems_ = 0;
+  std::vector<u32> packed_ids_;  // For `size_`: ten bits for each axis.
+};
+
+}  // namespace wavetank

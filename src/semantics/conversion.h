@@ -1,0 +1,64 @@
+#pragma once
+
+#include "semantics/floating.h"
+
+namespace wavetank::lane {
+
+// To a floating-point type, in the wave's rounding mode.
+template <Floating To, typename From>
+To convert(From a) {
+  // A 16-bit integer is exact in f32, and hosts convert vectors from there.
+  if constexpr (sizeof(To) == 2) return To(f32(a));
+  return To(a);
+}
+
+// Truncates and saturates. NaN gives zero.
+template <typename To, Floating From>
+To to_integer(From a) {
+  using Limits = std::numeric_limits<To>;
+  using Host = typename FloatFormat<From>::Host;
+  const Host x = a;
+  return x >= Host(Limits::max()) ? Limits::max() : x <= Host(Limits::min()) ? Limits::min() : is_nan(x) ? 0 : To(x);
+}
+
+inline i32 floor_to_i32(f32 a) { return to_integer<i32>(floor(a)); }
+inline i32 round_half_up_to_i32(f32 a) { return to_integer<i32>(floor(f64(a) + 0.5)); }
+
+template <unsigned kByte>
+f32 byte_to_f32(u32 a) {
+  return f32(i32(element<u32, 8>(a, kByte)));
+}
+inline f32 sixteenths_to_f32(u32 a) { return f32(i32(element<i32, 4>(a, 0))) / 16; }
+
+// Maps 0 to 1, or -1 to 1 if `To` is signed, onto the integers.
+template <typename To, Floating From>
+To to_normalised(From a) {
+  constexpr f64 kLargest = std::numeric_limits<To>::max();
+  return to_integer<To>(rndne((f32(a) < -1 ? -1 : f64(f32(a))) * kLargest));
+}
+template <typename To, Floating From>
+u32 pack_normalised(From low, From high) {
+  return pack(to_normalised<To>(low), to_normalised<To>(high));
+}
+
+template <typename To, typename From>
+u32 pack_saturated(From low, From high) {
+  return pack(narrow<To, kSaturate>(low), narrow<To, kSaturate>(high));
+}
+inline u16 saturate_pair_to_bytes(u32 pair) {
+  return narrow<u8, kSaturate>(element<i32, 16>(pair, 0)) | narrow<u8, kSaturate>(element<i32, 16>(pair, 1)) << 8;
+}
+inline u32 insert_f32_as_byte(f32 a, u32 byte, u32 into) {
+  return bfi(shift_left(0xffu, byte * 8), shift_left<u32>(to_integer<u8>(__builtin_rintf(a)), byte * 8), into);
+}
+
+inline f16 truncate_to_f16(f32 a) {
+  const f16 rounded = f16(a);
+  return from_bits<f16>(bits_of(rounded) - (absolute(f32(rounded)) > absolute(a) ? 1 : 0));
+}
+inline F16Pair pack_truncated(Mode mode, f32 low, f32 high) {
+  return {pack(register_bits(truncate_to_f16(low), mode), register_bits(truncate_to_f16(high), mode))};
+}
+inline F16Pair pack_f16(f16 low, f16 high) { return {pack(bits_of(low), bits_of(high))}; }
+
+}  // namespace wavetank::lane

@@ -1,0 +1,68 @@
+// Which lane each lane reads from, in the instructions that have the pattern in their encoding.
+#pragma once
+
+#include <optional>
+
+#include "semantics/bitwise.h"
+
+namespace wavetank::lane {
+
+constexpr int kNoLane = -1;
+
+constexpr int quad_source(u32 selects, int lane) { return (lane & ~3) | int(selects >> 2 * (lane & 3) & 3); }
+
+// A row is 16 lanes. Gives kNoLane where the pattern runs off an end, and nothing for a reserved control.
+constexpr std::optional<int> dpp_source(u32 control, int lane) {
+  const int row = lane & ~15, column = lane & 15, count = int(control & 15);
+  if (control < 0x100) return quad_source(control, lane);
+  switch (control & ~15u) {
+    case 0x100:  // row_shl
+      return column + count < 16 ? lane + count : kNoLane;
+    case 0x110:  // row_shr
+      return column >= count ? lane - count : kNoLane;
+    case 0x120:  // row_ror
+      return row | ((column - count) & 15);
+    case 0x150:  // row_newbcast
+      return row | count;
+    default:
+      break;
+  }
+  switch (control) {
+    case 0x130:  // wave_shl
+      return lane < 63 ? lane + 1 : kNoLane;
+    case 0x134:  // wave_rol
+      return (lane + 1) & 63;
+    case 0x138:  // wave_shr
+      return lane > 0 ? lane - 1 : kNoLane;
+    case 0x13c:  // wave_ror
+      return (lane - 1) & 63;
+    case 0x140:  // row_mirror
+      return lane ^ 15;
+    case 0x141:  // row_half_mirror
+      return lane ^ 7;
+    case 0x142:  // row_bcast:15
+      return row > 0 ? row - 1 : kNoLane;
+    case 0x143:  // row_bcast:31
+      return lane >= 32 ? 31 : kNoLane;
+    default:
+      return std::nullopt;
+  }
+}
+
+// ds_swizzle_b32 works within each 32 lanes.
+constexpr int swizzle_source(u32 pattern, int lane) {
+  const u32 own = lane & 31, mask = pattern & 31, second = pattern >> 5 & 31;
+  u32 source = 0;
+  if (pattern >= 0xe000) {  // The butterflies of an FFT.
+    source = reverse_bits(own) >> (27 + count_ones(mask)) | (own & mask);
+  } else if (pattern >= 0xc000) {  // Rotation.
+    source = bfi(mask, own, pattern & 0x400 ? own - second : own + second);
+  } else if (pattern >= 0x8000) {
+    source = quad_source(pattern, int(own));
+  } else {
+    source = ((own & mask) | second) ^ (pattern >> 10);
+  }
+  return (lane & 32) | int(source & 31);
+}
+
+}  // namespace wavetank::lane

@@ -1,0 +1,60 @@
+// What happens to a source before an operation, and to its result afterwards.
+#pragma once
+
+#include "semantics/floating.h"
+
+namespace wavetank::lane {
+
+// A run of bits in a register.
+struct Part {
+  u8 at, width;
+
+  constexpr Control control() const { return {u32{at} | u32{width} << 8}; }
+  static constexpr Part of(Control control) { return {u8(control.value), u8(control.value >> 8)}; }
+};
+
+// Extends as T does.
+template <typename T>
+constexpr T extract(Control control, u32 a) {
+  const Part part = Part::of(control);
+  return shift_right(T(shift_left(a, -part.at - part.width)), -part.width);
+}
+// Zeros go below the part, and above it whatever T extends with.
+template <typename T>
+constexpr u32 place(Control control, u32 a) {
+  const Part part = Part::of(control);
+  return shift_left<u32>(extract<T>(Part{0, part.width}.control(), a), part.at);
+}
+constexpr u32 deposit(Control control, u32 a, u32 into) {
+  const Part part = Part::of(control);
+  return bfi(bfm<u32>(part.width, part.at), shift_left(a, part.at), into);
+}
+
+// The control is the sign bit.
+constexpr u32 clear_sign(Control sign, u32 a) { return a & ~sign.value; }
+constexpr u32 flip_sign(Control sign, u32 a) { return a ^ sign.value; }
+
+// op_sel and neg of a packed source.
+constexpr Control arrangement(bool low_from_high, bool high_from_high, bool negate_low, bool negate_high) {
+  return {u32{low_from_high} | u32{high_from_high} << 1 | u32{negate_low} << 15 | u32{negate_high} << 31};
+}
+constexpr u32 arrange_halves(Control how, u32 a) {
+  return pack(a >> (how.value & 1) * 16, a >> (how.value & 2) * 8) ^ (how.value & 0x8000'8000);
+}
+
+template <Floating F>
+F clamp(Mode mode, F a) {
+  return is_nan(a) && !mode.clamps_nan_to_zero() ? a : a > 1 ? F(1) : a > 0 ? a : F(0);
+}
+
+// Hardware ignores omod in IEEE mode and where denormal results are kept. Otherwise -0 becomes +0 as well.
+template <Floating F>
+F omod(Mode mode, Control code, F a) {
+  if (mode.ieee() || mode.keeps_denormal_results(FloatFormat<F>::kPrecision)) return a;
+  return fadd(fmul(a, power_of_two<F>(code.value == 3 ? -1 : code.value)), F(0));
+}
+
+// The LDS address of the instructions that have no address register.
+constexpr u32 lane_address(LaneIndex lane, u32 m0) { return (m0 & 0xffff) + lane.value * 4; }
+
+}  // namespace wavetank::lane
