@@ -11,8 +11,8 @@ add_subdirectory(exec)
 
 add_subdirectory(inspect)
 
-# add_subdirectory(runtime)
+add_subdirectory(runtime)
 
-# add_subdirectory(hsa)
+add_subdirectory(hsa)
 
 add_subdirectory(cli)

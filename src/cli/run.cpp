@@ -1,0 +1,130 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/exit_status.h"
+#include "base/output_file.h"
+#include "base/version.h"
+#include "cli/command.h"
+#include "cli/json_report.h"
+#include "cli/run_process.h"
+#include "cli/terminal.h"
+#include "runtime/clock.h"
+#include "runtime/finding_json.h"
+#include "runtime/journal.h"
+#include "runtime/settings.h"
+
+namespace wavetank {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr f64 kLongestTimeoutSeconds = 1e9;
+
+struct RunOptions {
+  std::vector<std::string> devices;
+  std::optional<u32> threads;
+  std::string engine = "auto";
+  std::string report;
+  std::optional<f64> timeout;
+  std::vector<std::string> program;
+};
+
+void check(const RunOptions& options) {
+  if (options.engine == "jit") throw Error("this version has no JIT; use --engine auto or --engine interpreter");
+  if (options.threads && (*options.threads == 0 || *options.threads > kMostThreads)) {
+    throw Error("--threads is {}, but must be from 1 to {}", *options.threads, kMostThreads);
+  }
+  if (options.timeout && !(*options.timeout > 0 && *options.timeout <= kLongestTimeoutSeconds)) {
+    throw Error("--timeout is {}, but must be a number of seconds above 0 and at most {}", *options.timeout,
+                kLongestTimeoutSeconds);
+  }
+  if (options.report.empty()) return;
+  // Better now than after a run of an hour.
+  const fs::path report = fs::absolute(options.report);
+  if (fs::is_directory(report)) throw Error("cannot write {}: it is a folder", options.report);
+  if (access((fs::exists(report) ? report : report.parent_path()).c_str(), W_OK) != 0) {
+    throw Error("cannot write {}: {}", options.report, std::strerror(errno));
+  }
+}
+
+std::vector<DeviceDescription> choose_devices(const RunOptions& options) {
+  std::vector<DeviceDescription> devices =
+      options.devices.empty() ? find_devices(kDefaultDevice) : find_all_devices(options.devices);
+  for (DeviceDescription& device : devices) device = as_runnable(std::move(device));
+  return devices;
+}
+
+// Makes programs find our libhsa-runtime64 before AMD's.
+void put_runtime_on_library_path() {
+  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / "wavetank";
+  if (!fs::exists(folder / "libhsa-runtime64.so.1")) {
+    throw Error("the runtime, libhsa-runtime64.so.1, is missing from {}", folder.string());
+  }
+  if (folder.string().find_first_of(":;") != std::string::npos) {
+    throw Error("the runtime is in {}, but a folder on LD_LIBRARY_PATH cannot have ':' or ';' in its name",
+                folder.string());
+  }
+  const char* others = std::getenv("LD_LIBRARY_PATH");
+  const std::string path = others != nullptr && *others != '\0' ? folder.string() + ':' + others : folder.string();
+  setenv("LD_LIBRARY_PATH", path.c_str(), 1);
+}
+
+void write_report(const std::string& path, const std::vector<Finding>& findings) {
+  const Version& version = this_version();
+  const Json report = {
+      {"schema", 1},
+      {"tool", {{"version", version.version}, {"commit", version.commit}, {"compiler", version.compiler}}},
+      {"findings", findings}};
+  write_file(path, json_text(report, 2) + '\n');
+}
+
+int run(const RunOptions& options) {
+  check(options);
+  const Journal journal;
+  Settings settings{.devices = choose_devices(options), .threads = options.threads, .journal = journal.path()};
+  if (options.timeout) settings.deadline = timestamp() + u64(*options.timeout * kTimestampsPerSecond);
+  settings.put_in_environment();
+  put_runtime_on_library_path();
+
+  const Ending ending = run_process(options.program, settings.deadline, [&] { return journal.has_members(); });
+
+  std::vector<Finding> findings = journal.read();
+  const auto is_timeout = [](const Finding& finding) { return finding.kind == kTimeoutKind; };
+  if (ending.timed_out) {
+    const bool had_waves = std::ranges::any_of(findings, is_timeout);
+    const std::string message = fmt::format("stopped {} after {} s{}", options.program.front(), *options.timeout,
+                                            had_waves ? "" : ", with no kernel running");
+    print_message(message);
+    if (!had_waves) findings.push_back({.kind = kTimeoutKind, .message = message});
+  } else if (!findings.empty() && ending.status == kExitSuccess && ending.signal == 0) {
+    print_message(fmt::format("{} exited with status 0, but {} of its processes had a fault", options.program.front(),
+                              findings.size()));
+  }
+  if (!options.report.empty()) write_report(options.report, merged(findings));
+
+  if (!findings.empty()) return kExitFinding;
+  if (ending.signal != 0) die_of(ending.signal);
+  return ending.status;
+}
+
+}  // namespace
+
+Command::Action declare_run(Command& command) {
+  const auto options = std::make_shared<RunOptions>();
+  command.option("--device", "DEVICE", options->devices,
+                 "Add a GPU: a processor, a target ID, a product, or a file of JSON or rocminfo output");
+  command.option("--threads", "N", options->threads, "Threads that run kernels (default: one for each usable core)");
+  command.choice("--engine", options->engine, {"auto", "interpreter", "jit"}, "What runs the kernels");
+  command.option("--report", "FILE", options->report, "Write the findings as JSON, even if there are none");
+  command.option("--timeout", "SECONDS", options->timeout, "Stop the program then, and show where each wave stands");
+  command.option("PROGRAM", "", options->program, "The program and its arguments", Command::Need::kRequired);
+  command.end_options_at_first_positional();
+  return [options] { return run(*options); };
+}
+
+}  // namespace wavetank

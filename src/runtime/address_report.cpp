@@ -1,0 +1,44 @@
+#include "runtime/address_report.h"
+
+#include <fmt/core.h>
+
+#include "runtime/finding.h"
+
+namespace wavetank {
+namespace {
+
+std::string bytes(u64 count) { return fmt::format("{} byte{}", with_commas(count), count == 1 ? "" : "s"); }
+
+std::string place_in(const Region& region, u64 address) {
+  const u64 end = region.begin + region.size;
+  const std::string distance = address < region.begin ? bytes(region.begin - address) + " before"
+                               : address < end        ? bytes(address - region.begin) + " into"
+                                                      : bytes(address - end) + " past the end of";
+  return fmt::format("{} the {} of {} at {:#x}", distance, region.what, bytes(region.size), region.begin);
+}
+
+}  // namespace
+
+AddressReport describe_address(const MemoryMap& memory, const Allocator& allocator, u64 address, Access access) {
+  // Linux maps nothing this low.
+  constexpr u64 kNullPages = u64{64} << 10;
+  if (address == 0) return {"null-pointer", "The address is null."};
+  if (address < kNullPages) return {"null-pointer", fmt::format("The address is {} past null.", bytes(address))};
+
+  if (const std::optional<Region> freed = allocator.find_freed(address)) {
+    return {"use-after-free", fmt::format("The address is {}, which has been freed.", place_in(*freed, address))};
+  }
+  const std::optional<Region> nearest = memory.nearest(address);
+  if (access == Access::kWrite && nearest && memory.find(address, Access::kRead) && !memory.find(address, access)) {
+    return {"read-only", fmt::format("The address is {}, which is read-only.", place_in(*nearest, address))};
+  }
+  if (!allocator.reserves(address) && find_in_process(address, Access::kRead)) {
+    return {"host-memory",
+            "The address is in ordinary host memory, which the device cannot reach. Allocate it with hipMalloc, "
+            "hipHostMalloc or hipMallocManaged, register it with hipHostRegister, or use a device with xnack+."};
+  }
+  if (!nearest) return {"out-of-bounds", "Nothing is allocated."};
+  return {"out-of-bounds", fmt::format("The address is {}.", place_in(*nearest, address))};
+}
+
+}  // namespace wavetank

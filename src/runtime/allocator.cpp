@@ -1,0 +1,152 @@
+#include "runtime/allocator.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "base/bits.h"
+#include "runtime/status.h"
+
+namespace wavetank {
+namespace {
+
+// A freed allocation keeps its addresses for a while, so that a stale pointer faults and the report can say why.
+constexpr size_t kMostFreed = 256;
+
+bool holds(u64 begin, u64 size, u64 address) { return address - begin < size; }
+
+}  // namespace
+
+bool host_allows(u64 address, u64 size, Access access) {
+  if (address >= kAliasBit || size > kAliasBit - address) return false;
+  // Asking Linux to fault the pages in is far quicker than reading its list of mappings, but needs version 5.14.
+  const u64 page = round_down(address, kPageBytes);
+  const int advice = access == Access::kWrite ? MADV_POPULATE_WRITE : MADV_POPULATE_READ;
+  if (madvise(host_pointer(page), address + size - page, advice) == 0) return true;
+  for (u64 at = address; at < address + size;) {
+    const std::optional<Extent> extent = find_in_process(at, access);
+    if (!extent) return false;
+    at = extent->end;
+  }
+  return true;
+}
+
+Allocator::Allocation::Allocation(const Pool& pool, u64 size)
+    : mapping(size), block{mapping.address(), mapping.address(), size, &pool} {}
+
+Region Allocator::Allocation::region() const {
+  return {block.device_address, block.size, block.pool->owner->is_gpu() ? "device allocation" : "host allocation"};
+}
+
+Allocator::Lock::Lock(MemoryMap& memory, const Block& locked, bool writable)
+    : block(locked),
+      at_host_address(memory, {locked.host_address, locked.size, "locked host memory", writable}),
+      at_device_address(memory, {locked.device_address, locked.size, "locked host memory", writable}) {}
+
+u64 Allocator::allocate(const Pool& pool, u64 size) {
+  require(size != 0);
+  require(pool.can_allocate(), HSA_STATUS_ERROR_INVALID_ALLOCATION);
+  require(size <= pool.size(), HSA_STATUS_ERROR_OUT_OF_RESOURCES);
+  auto allocation = std::make_unique<Allocation>(pool, size);
+  allocation->grant = std::make_unique<Grant>(memory_, allocation->region());
+  const u64 address = allocation->mapping.address(), key = allocation->mapping.reserved().end;
+
+  const std::scoped_lock lock(mutex_);
+  const u64 total = pool.owner->allocated_bytes + round_up(size, kPageBytes);
+  require(total <= pool.size(), HSA_STATUS_ERROR_OUT_OF_RESOURCES);
+  pool.owner->allocated_bytes = total;
+  allocations_.emplace(key, std::move(allocation));
+  return address;
+}
+
+void Allocator::free(u64 address) {
+  const std::scoped_lock releasing(release_mutex_);
+  std::unique_lock lock(mutex_);
+  const auto found = allocations_.upper_bound(address);
+  require(found != allocations_.end() && found->second->grant && found->second->block.device_address == address,
+          HSA_STATUS_ERROR_INVALID_ALLOCATION);
+  Allocation& allocation = *found->second;
+  std::unique_ptr<Grant> grant = std::move(allocation.grant);
+  lock.unlock();
+  grant.reset();
+  allocation.mapping.discard();
+
+  lock.lock();
+  allocation.block.pool->owner->allocated_bytes -= round_up(allocation.block.size, kPageBytes);
+  freed_.push_back(found->first);
+  if (freed_.size() > kMostFreed || address_space_is_limited()) {
+    allocations_.erase(freed_.front());
+    freed_.pop_front();
+  }
+}
+
+u64 Allocator::lock(const Pool& pool, u64 host_address, u64 size) {
+  require(host_address != 0 && size != 0);
+  const bool writable = host_allows(host_address, size, Access::kWrite);
+  if (!writable && !host_allows(host_address, size, Access::kRead)) {
+    throw HsaError(HSA_STATUS_ERROR_INVALID_ARGUMENT, "cannot lock {} bytes at {:#x}: the process has no such memory",
+                   size, host_address);
+  }
+  const Block block{host_address, host_address | kAliasBit, size, &pool};
+  auto added = std::make_unique<Lock>(memory_, block, writable);
+  const std::scoped_lock lock(mutex_);
+  locks_.emplace(host_address, std::move(added));
+  return block.device_address;
+}
+
+void Allocator::unlock(u64 host_address) {
+  const std::scoped_lock releasing(release_mutex_);
+  std::unique_lock lock(mutex_);
+  const auto [first, last] = locks_.equal_range(host_address);
+  require(first != last);
+  // Nothing says which of several locks at one address is meant. Keeping the largest keeps every user's range.
+  const auto size_of = [](const auto& entry) { return entry.second->block.size; };
+  const auto removed = locks_.extract(std::ranges::min_element(first, last, {}, size_of));
+  lock.unlock();
+}
+
+const Allocator::Allocation* Allocator::allocation_around(u64 address) const {
+  const auto found = allocations_.upper_bound(address);
+  if (found == allocations_.end() || address < found->second->mapping.reserved().begin) return nullptr;
+  return found->second.get();
+}
+
+const Block* Allocator::block_at(u64 address) const {
+  const Allocation* allocation = allocation_around(address);
+  if (allocation != nullptr && allocation->grant &&
+      holds(allocation->block.device_address, allocation->block.size, address)) {
+    return &allocation->block;
+  }
+  const u64 host_address = address & ~kAliasBit;
+  for (auto entry = std::reverse_iterator(locks_.upper_bound(host_address)); entry != locks_.rend(); ++entry) {
+    if (holds(entry->first, entry->second->block.size, host_address)) return &entry->second->block;
+  }
+  return nullptr;
+}
+
+std::optional<Block> Allocator::find(u64 address) const {
+  const std::scoped_lock lock(mutex_);
+  const Block* block = block_at(address);
+  return block != nullptr ? std::optional(*block) : std::nullopt;
+}
+
+void Allocator::set_user_data(u64 address, void* user_data) {
+  const std::scoped_lock lock(mutex_);
+  const Block* block = block_at(address);
+  require(block != nullptr);
+  const_cast<Block*>(block)->user_data = user_data;
+}
+
+std::optional<Region> Allocator::find_freed(u64 address) const {
+  const std::scoped_lock lock(mutex_);
+  const Allocation* allocation = allocation_around(address);
+  if (allocation == nullptr || allocation->grant) return std::nullopt;
+  return allocation->region();
+}
+
+bool Allocator::reserves(u64 address) const {
+  const std::scoped_lock lock(mutex_);
+  return allocation_around(address) != nullptr;
+}
+
+}  // namespace wavetank

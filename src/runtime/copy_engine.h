@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "runtime/allocator.h"
+#include "runtime/finding.h"
+#include "runtime/signals.h"
+#include "runtime/threads.h"
+
+namespace wavetank {
+
+// A copy of `slices` times `rows` runs of bytes.
+struct Copy {
+  struct End {
+    u64 address = 0;
+    u64 row_pitch = 0, slice_pitch = 0;
+  };
+
+  End to, from;
+  u64 row_bytes = 0, rows = 1, slices = 1;
+  // Whether an end may also be ordinary host memory, which was neither allocated from a pool nor locked.
+  bool reaches_host_memory = false;
+};
+
+// Copies and fills. Each range is checked first, so a bad device pointer gives an HsaError and harms nothing.
+class CopyEngine {
+ public:
+  CopyEngine(const MemoryMap& memory, const Allocator& allocator, Signals& signals, EndRun end_run)
+      : memory_(memory), allocator_(allocator), signals_(signals), end_run_(std::move(end_run)) {}
+
+  void copy(const Copy& copy) const;
+  // Copies once each dependency has been zero, and then decrements `completion`.
+  void start(const Copy& copy, std::span<const hsa_signal_t> dependencies, hsa_signal_t completion);
+  void fill(u64 address, u32 value, u64 count) const;
+
+  void stop() { thread_.stop(); }
+
+ private:
+  void check(const Copy& copy) const;
+  void check(u64 address, u64 size, Access access, bool reaches_host_memory) const;
+
+  const MemoryMap& memory_;
+  const Allocator& allocator_;
+  Signals& signals_;
+  EndRun end_run_;
+  TaskThread thread_{"wavetank-copy"};
+};
+
+}  // namespace wavetank

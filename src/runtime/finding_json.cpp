@@ -1,0 +1,60 @@
+#include "runtime/finding_json.h"
+
+#include <nlohmann/json.hpp>
+
+namespace wavetank {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json json_of(const Site& site) {
+  Json stack = Json::array();
+  for (const Site::Frame& frame : site.stack) {
+    stack.push_back(
+        {{"function", frame.function}, {"file", frame.file}, {"line", frame.line}, {"column", frame.column}});
+  }
+  const Site::Frame* user = site.user_frame();
+  return {{"file", user != nullptr ? Json(user->file) : Json()},
+          {"line", user != nullptr ? Json(user->line) : Json()},
+          {"pc", site.pc},
+          {"symbol", site.symbol},
+          {"instruction", site.instruction},
+          {"workgroup", site.workgroup},
+          {"workitem", site.workitem},
+          {"stack", std::move(stack)}};
+}
+
+Site site_in(const Json& json) {
+  Site site{.pc = json.at("pc"),
+            .symbol = json.at("symbol"),
+            .instruction = json.at("instruction"),
+            .workgroup = json.at("workgroup"),
+            .workitem = json.at("workitem")};
+  for (const Json& frame : json.at("stack")) {
+    site.stack.push_back({{frame.at("function"), frame.at("file"), frame.at("line"), frame.at("column")}});
+  }
+  return site;
+}
+
+}  // namespace
+
+void to_json(Json& json, const Finding& finding) {
+  Json accesses = Json::array();
+  for (const Site& site : finding.accesses) accesses.push_back(json_of(site));
+  json = {{"check", finding.check},     {"kind", finding.kind},
+          {"message", finding.message}, {"kernel", finding.kernel.empty() ? Json() : Json(finding.kernel)},
+          {"count", finding.count},     {"accesses", std::move(accesses)},
+          {"notes", finding.notes}};
+}
+
+void from_json(const Json& json, Finding& finding) {
+  finding = {.check = json.at("check"),
+             .kind = json.at("kind"),
+             .message = json.at("message"),
+             .kernel = json.at("kernel").is_null() ? "" : json.at("kernel"),
+             .count = json.at("count"),
+             .notes = json.at("notes")};
+  for (const Json& site : json.at("accesses")) finding.accesses.push_back(site_in(site));
+}
+
+}  // namespace wavetank

@@ -1,0 +1,48 @@
+// How the findings of every process in a run reach `wavetank run`.
+//
+// The journal is a file in memory that `run` holds open, and that the processes reach through /proc. So it needs no
+// writable folder, survives programs that close their descriptors, and leaves nothing behind however the run ends.
+// Each finding is one line of JSON, appended in one write.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/finding.h"
+
+namespace wavetank {
+
+// The side of `wavetank run`.
+class Journal {
+ public:
+  Journal();
+  ~Journal();
+  Journal(const Journal&) = delete;
+  Journal& operator=(const Journal&) = delete;
+
+  // For other processes to open.
+  std::string path() const;
+  std::vector<Finding> read() const;
+  // Whether a process that holds a JournalMembership is still alive.
+  bool has_members() const;
+
+ private:
+  int file_;
+};
+
+// The side of the runtime. Both do nothing if `path` is not a journal, as when `run` has ended.
+void append_to_journal(const std::string& path, const std::vector<Finding>& findings);
+
+// Says, for as long as it lives, that this process may yet have something to append.
+class JournalMembership {
+ public:
+  explicit JournalMembership(const std::string& path);
+  ~JournalMembership();
+  JournalMembership(const JournalMembership&) = delete;
+  JournalMembership& operator=(const JournalMembership&) = delete;
+
+ private:
+  int file_;
+};
+
+}  // namespace wavetank

@@ -1,0 +1,50 @@
+#include "runtime/threads.h"
+
+#include <pthread.h>
+
+namespace wavetank {
+
+UnixSignalsBlocked::UnixSignalsBlocked() {
+  sigset_t blocked;
+  sigfillset(&blocked);
+  // These come from the thread itself, and a crash handler should see them.
+  for (const int own : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGPROF}) sigdelset(&blocked, own);
+  pthread_sigmask(SIG_BLOCK, &blocked, &previous_);
+}
+
+UnixSignalsBlocked::~UnixSignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+TaskThread::TaskThread(const char* name) : thread_([this] { run(); }) {
+  pthread_setname_np(thread_.native_handle(), name);
+}
+
+void TaskThread::post(std::function<void()> task) {
+  {
+    const std::scoped_lock lock(mutex_);
+    tasks_.push_back(std::move(task));
+  }
+  posted_.notify_one();
+}
+
+void TaskThread::stop() {
+  {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+  }
+  posted_.notify_one();
+  if (thread_.joinable()) thread_.join();
+}
+
+void TaskThread::run() {
+  for (;;) {
+    std::unique_lock lock(mutex_);
+    posted_.wait(lock, [this] { return stopping_ || !tasks_.empty(); });
+    if (stopping_) return;
+    const std::function<void()> task = std::move(tasks_.front());
+    tasks_.pop_front();
+    lock.unlock();
+    task();
+  }
+}
+
+}  // namespace wavetank

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <condition_variable>
+#include <csignal>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+namespace wavetank {
+
+// Threads that are started while one of these lives never receive the program's Unix signals, which belong to the
+// program's own threads.
+class UnixSignalsBlocked {
+ public:
+  UnixSignalsBlocked();
+  ~UnixSignalsBlocked();
+  UnixSignalsBlocked(const UnixSignalsBlocked&) = delete;
+  UnixSignalsBlocked& operator=(const UnixSignalsBlocked&) = delete;
+
+ private:
+  sigset_t previous_;
+};
+
+// Runs tasks one at a time, in order, on a thread of its own.
+class TaskThread {
+ public:
+  // `name` is what debuggers and profilers show.
+  explicit TaskThread(const char* name);
+  ~TaskThread() { stop(); }
+
+  void post(std::function<void()> task);
+  // Waits for the task in hand. The others, and any posted later, never run.
+  void stop();
+  bool is_current() const { return thread_.get_id() == std::this_thread::get_id(); }
+
+ private:
+  void run();
+
+  std::mutex mutex_;
+  std::condition_variable posted_;
+  std::deque<std::function<void()>> tasks_;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace wavetank
