@@ -11,6 +11,21 @@
 #include "cli/terminal.h"
 
 namespace wavetank {
+namespace {
+
+// CLI11 takes "[a,b]" for a list of two values, but it may be a file's name, JSON, or an argument of the program to
+// run. So such an argument carries a NUL, which no real one can hold, past the parser.
+std::string protect_brackets(std::string argument) {
+  if (argument.starts_with('[') && argument.ends_with(']')) argument += '\0';
+  return argument;
+}
+
+std::string unprotected(std::string argument) {
+  if (argument.ends_with('\0')) argument.pop_back();
+  return argument;
+}
+
+}  // namespace
 
 void Command::flag(const std::string& names, bool& value, const std::string& help) {
   app_.add_flag(names, value, help);
@@ -20,6 +35,7 @@ template <typename T>
 void Command::option(const std::string& names, const std::string& value_name, T& value, const std::string& help,
                      Need need) {
   CLI::Option* added = app_.add_option(names, value, help)->type_name(value_name)->required(need == Need::kRequired);
+  added->transform(unprotected);
   if (added->nonpositional()) added->allow_extra_args(false);
 }
 
@@ -51,7 +67,9 @@ int run_command_line(int argc, char** argv, const std::vector<CommandEntry>& com
   }
 
   try {
-    app.parse(argc, argv);
+    std::vector<std::string> last_first;
+    for (int index = argc - 1; index > 0; --index) last_first.push_back(protect_brackets(argv[index]));
+    app.parse(last_first);
     if (!app.get_subcommands().empty()) {
       const int status = actions.at(app.get_subcommands().front())();
       finish_output();
