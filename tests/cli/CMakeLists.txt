@@ -1,2 +1,3 @@
 wavetank_tests(cli nlohmann_json::nlohmann_json)
 add_dependencies(cli_tests wavetank)
+add_subdirectory(run)

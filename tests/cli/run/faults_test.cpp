@@ -1,0 +1,159 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "support/process.h"
+
+namespace wavetank::test {
+namespace {
+
+using nlohmann::json;
+using testing::HasSubstr;
+using testing::Not;
+
+int line_of(std::string_view marker) {
+  const std::string source = read_file(MISTAKES_SOURCE);
+  const std::string before = source.substr(0, source.find(fmt::format("// [{}]", marker)));
+  return int(std::ranges::count(before, '\n')) + 1;
+}
+
+struct Reported : Outcome {
+  json findings;
+};
+
+Reported run_reporting(const std::vector<std::string>& arguments) {
+  const TempFolder folder;
+  std::vector<std::string> all{"run", "--report", folder / "report.json"};
+  all.insert(all.end(), arguments.begin(), arguments.end());
+  Outcome outcome = run_wavetank(all);
+  const json report = json::parse(read_file(folder / "report.json"));
+  EXPECT_EQ(report.at("schema"), 1);
+  EXPECT_TRUE(report.at("tool").contains("commit"));
+  return {std::move(outcome), report.at("findings")};
+}
+
+TEST(Faults, NoneMeansSilenceAndAnEmptyReport) {
+  const Reported run = run_reporting({"--", MISTAKES, "none"});
+  EXPECT_EQ(run.status, 0);
+  EXPECT_EQ(run.out, "started\nfinished\n");
+  EXPECT_EQ(run.err, "");
+  EXPECT_EQ(run.findings, json::array());
+}
+
+TEST(Faults, AreReportedWithTheirKindLineAndCause) {
+  const struct {
+    const char *mistake, *kind, *kernel, *line, *says;
+  } cases[] = {
+      {"far", "out-of-bounds", "void scatter<1000>(float*, long)", "store",
+       "3,999,600 bytes past the end of the device allocation of 400 bytes"},
+      {"before", "out-of-bounds", "void scatter<1>(float*, long)", "store", "4 bytes before the device allocation"},
+      {"null", "null-pointer", "call(int const*, int*)", "load", "The address is null"},
+      // These two fault inside HIP's headers, and the line is still the user's.
+      {"host", "host-memory", "add(int*)", "atomic", "ordinary host memory"},
+      {"freed", "use-after-free", "add(int*)", "atomic", "12 bytes into the device allocation of 400 bytes"},
+  };
+  for (const auto& c : cases) {
+    SCOPED_TRACE(c.mistake);
+    const Reported run = run_reporting({"--", MISTAKES, c.mistake});
+    EXPECT_EQ(run.status, 1);
+    EXPECT_EQ(run.out, "started\n") << "what was buffered is kept, and the program goes no further";
+    EXPECT_THAT(run.err, HasSubstr(c.kernel));
+    EXPECT_THAT(run.err, HasSubstr(c.says));
+    EXPECT_THAT(run.err, HasSubstr(fmt::format("// [{}]", c.line)));
+    EXPECT_THAT(run.err, Not(HasSubstr("\x1b"))) << "no colour in a file";
+
+    ASSERT_EQ(run.findings.size(), 1U);
+    const json& finding = run.findings[0];
+    EXPECT_EQ(finding.at("check"), "fault");
+    EXPECT_EQ(finding.at("kind"), c.kind);
+    EXPECT_EQ(finding.at("kernel"), c.kernel);
+    EXPECT_EQ(finding.at("accesses").at(0).at("file"), MISTAKES_SOURCE);
+    EXPECT_EQ(finding.at("accesses").at(0).at("line"), line_of(c.line));
+  }
+}
+
+TEST(Faults, NameTheWorkItemTheInstructionAndTheInlinedStack) {
+  const Reported run = run_reporting({"--", MISTAKES, "far"});
+  EXPECT_THAT(run.err, HasSubstr("(70, 0, 0) of workgroup (2, 0, 0)"));
+  EXPECT_THAT(run.err, HasSubstr("global_store_dword"));
+  const json& access = run.findings.at(0).at("accesses").at(0);
+  EXPECT_EQ(access.at("workgroup"), json({2, 0, 0}));
+  EXPECT_EQ(access.at("workitem"), json({70, 0, 0}));
+  ASSERT_EQ(access.at("stack").size(), 2U);
+  EXPECT_THAT(access.at("stack")[0].at("function"), HasSubstr("put"));
+  EXPECT_EQ(access.at("stack")[1].at("line"), line_of("inlined call"));
+}
+
+TEST(Faults, InACalledFunctionShowItsCaller) {
+  const json stack = run_reporting({"--", MISTAKES, "null"}).findings.at(0).at("accesses").at(0).at("stack");
+  EXPECT_EQ(stack.back().at("line"), line_of("call"));
+}
+
+TEST(Faults, WithoutDebugInformationSayHowToGetLines) {
+  const Reported run = run_reporting({"--", MISTAKES_WITHOUT_LINES, "far"});
+  EXPECT_THAT(run.err, HasSubstr("scatter<1000>"));
+  EXPECT_THAT(run.err, HasSubstr("build with -g"));
+  EXPECT_TRUE(run.findings.at(0).at("accesses").at(0).at("file").is_null());
+}
+
+TEST(Faults, AFailedAssertKeepsItsMessage) {
+  const Reported run = run_reporting({"--", MISTAKES, "assert"});
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.out + run.err, HasSubstr("`value == 42' failed"));
+  EXPECT_EQ(run.findings.at(0).at("kind"), "trap");
+  EXPECT_EQ(run.findings.at(0).at("accesses").at(0).at("line"), line_of("assert"));
+}
+
+TEST(Faults, HostMemoryIsFineWithXnack) {
+  const Outcome run = run_wavetank({"run", "--device", "gfx90a:xnack+", "--", MISTAKES, "host"});
+  EXPECT_EQ(run.status, 0) << run.err;
+}
+
+TEST(Faults, InChildrenAreMergedAndFailTheRunEvenIfIgnored) {
+  const Reported run = run_reporting({"--", "sh", "-c", "$0 far & $0 far; $0 null; wait; exit 0", MISTAKES});
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.err, HasSubstr("3 of its processes"));
+  ASSERT_EQ(run.findings.size(), 2U);
+  for (const json& finding : run.findings) EXPECT_EQ(finding.at("count"), finding.at("kind") == "null-pointer" ? 1 : 2);
+}
+
+TEST(Faults, AreReportedEvenIfTheProgramThenAborts) {
+  const Reported run = run_reporting({"--", "sh", "-c", "ulimit -c 0; $0 far; kill -ABRT $$", MISTAKES});
+  EXPECT_EQ(run.status, 1);
+  EXPECT_EQ(run.findings.size(), 1U);
+}
+
+TEST(Faults, ExitingWithKernelsInFlightIsNotOne) {
+  const Outcome run = run_wavetank({"run", "--", MISTAKES, "no-wait"});
+  EXPECT_EQ(run.status, 0);
+  EXPECT_EQ(run.err, "");
+}
+
+TEST(Timeout, ShowsWhereEachWaveStands) {
+  // A busy machine can take longer than any one limit to reach the kernel.
+  Reported run;
+  for (int seconds = 2; seconds < 100 && run.out.empty(); seconds *= 3) {
+    run = run_reporting({"--timeout", std::to_string(seconds), "--", MISTAKES, "hang"});
+  }
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.err, HasSubstr("2 waves waiting at a barrier"));
+  EXPECT_THAT(run.err, HasSubstr("waves 1, 2 of workgroup (0, 0, 0)"));
+  ASSERT_EQ(run.findings.size(), 2U);
+  for (const json& finding : run.findings) {
+    EXPECT_EQ(finding.at("kind"), "timeout");
+    EXPECT_EQ(finding.at("kernel"), "wait_for_ever(int volatile*)");
+    EXPECT_EQ(finding.at("accesses").at(0).at("line"), line_of(finding.at("count") == 2 ? "barrier" : "spin"));
+  }
+}
+
+TEST(Timeout, IsAFindingWithNoKernelToo) {
+  const Reported run = run_reporting({"--timeout", "0.1", "--", "sleep", "100"});
+  EXPECT_EQ(run.status, 1);
+  EXPECT_EQ(run.err, "wavetank: stopped sleep after 0.1 s, with no kernel running\n");
+  EXPECT_EQ(run.findings.at(0).at("kind"), "timeout");
+}
+
+}  // namespace
+}  // namespace wavetank::test

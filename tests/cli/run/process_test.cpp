@@ -1,0 +1,177 @@
+#include "support/process.h"
+
+#include <gmock/gmock.h>
+#include <pty.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+namespace wavetank::test {
+namespace {
+
+using testing::HasSubstr;
+
+bool is_alive(pid_t process) { return kill(process, 0) == 0; }
+
+// `wavetank run` on a terminal of its own.
+class TerminalRun {
+ public:
+  explicit TerminalRun(std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), {wavetank_program(), "run"});
+    std::vector<char*> argv;
+    argv.reserve(arguments.size() + 1);
+    for (std::string& argument : arguments) argv.push_back(argument.data());
+    argv.push_back(nullptr);
+    process_ = forkpty(&terminal_, nullptr, nullptr, nullptr);
+    if (process_ != 0) return;
+    // A test that was started in the background has it ignored.
+    std::signal(SIGINT, SIG_DFL);
+    execv(argv[0], argv.data());
+    _exit(127);
+  }
+  ~TerminalRun() { close(terminal_); }
+
+  // All the output so far, once it holds `text` or has ended.
+  const std::string& read_until(std::string_view text) {
+    for (char byte = 0; output_.find(text) == std::string::npos && read(terminal_, &byte, 1) == 1;) output_ += byte;
+    return output_;
+  }
+  void press_ctrl_c() const { EXPECT_EQ(write(terminal_, "\x03", 1), 1); }
+  void send(int signal) const { kill(process_, signal); }
+  int wait_status() const {
+    int status = 0;
+    waitpid(process_, &status, 0);
+    return status;
+  }
+
+ private:
+  int terminal_ = -1;
+  pid_t process_ = 0;
+  std::string output_;
+};
+
+TEST(Run, PassesOnArgumentsOutputAndStatus) {
+  // With or without "--", options after the program's name are the program's.
+  for (const char* separator : {"--", "--engine=interpreter"}) {
+    const Outcome run = run_wavetank({"run", separator, "sh", "-c", R"(printf '%s|' "$@"; echo e >&2; exit 7)", "sh",
+                                      "--threads", "a b", "", "--", "[x,y]", "--help"});
+    EXPECT_EQ(run.status, 7);
+    EXPECT_EQ(run.out, "--threads|a b||--|[x,y]|--help|");
+    EXPECT_EQ(run.err, "e\n");
+  }
+}
+
+TEST(Run, DiesOfTheSignalThatEndedTheProgramAndStillReports) {
+  const TempFolder folder;
+  TerminalRun run({"--report", folder / "report.json", "--", "sh", "-c", "ulimit -c 0; kill -ABRT $$"});
+  const int status = run.wait_status();
+  EXPECT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
+  EXPECT_THAT(read_file(folder / "report.json"), HasSubstr("\"findings\": []"));
+}
+
+TEST(Run, KeepsTheUsersLibraryPathBehindItsOwn) {
+  const Outcome outcome =
+      run({"env", "LD_LIBRARY_PATH=/mine", wavetank_program(), "run", "printenv", "LD_LIBRARY_PATH"});
+  EXPECT_THAT(outcome.out, testing::EndsWith("/lib/wavetank:/mine\n"));
+}
+
+TEST(Run, NamesTheCauseOfBadUsageAndStartsNothing) {
+  const TempFolder folder;
+  const std::string plain = folder.write("plain", "text"), script = folder.write("script", "#!/no/such/shell\n");
+  std::filesystem::permissions(script, std::filesystem::perms::owner_all);
+  const struct {
+    std::vector<std::string> arguments;
+    const char* message;
+  } cases[] = {
+      {{"--", folder / "absent"}, "absent: there is no such file"},
+      {{"--", "no-such-program"}, "no-such-program: it is not on PATH"},
+      {{"--", folder.path()}, "it is a folder"},
+      {{"--", plain}, "Permission denied"},
+      {{"--", script}, "the interpreter that it names does not exist"},
+      {{}, "PROGRAM is required"},
+      {{"--device", "gfx90z", "--", "echo"}, "gfx90z"},
+      {{"--device", "gfx11-generic", "--", "echo"}, "generic"},
+      {{"--engine", "jit", "--", "echo"}, "this version has no JIT"},
+      {{"--threads", "0", "--", "echo"}, "--threads is 0"},
+      {{"--timeout", "-1", "--", "echo"}, "--timeout is -1"},
+      {{"--timeout", "nan", "--", "echo"}, "--timeout is nan"},
+      {{"--report", folder / "absent/report.json", "--", "echo"}, "report.json: No such file"},
+      {{"--check", "all", "--", "echo"}, "--check"},
+  };
+  for (auto c : cases) {
+    c.arguments.insert(c.arguments.begin(), "run");
+    const Outcome run = run_wavetank(c.arguments);
+    EXPECT_EQ(run.status, 2) << c.message;
+    EXPECT_THAT(run.err, HasSubstr(c.message));
+    EXPECT_EQ(run.out, "");
+  }
+}
+
+TEST(Run, InterruptedLeavesNoProcess) {
+  for (const int signal : {SIGINT, SIGTERM}) {
+    // A shell's background job ignores Ctrl-C, and is not told of a signal that is sent to the shell.
+    TerminalRun run({"--", "sh", "-c", "$0 hang & echo $!; wait", MISTAKES});
+    const pid_t orphan = std::stoi(run.read_until("started"));
+    ASSERT_TRUE(is_alive(orphan));
+    signal == SIGINT ? run.press_ctrl_c() : run.send(signal);
+    const int status = run.wait_status();
+    EXPECT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == signal);
+    EXPECT_FALSE(is_alive(orphan));
+  }
+}
+
+TEST(Run, CtrlCStopsASpinningKernel) {
+  TerminalRun run({"--", MISTAKES, "hang"});
+  run.read_until("started");
+  run.press_ctrl_c();
+  const int status = run.wait_status();
+  EXPECT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == SIGINT);
+}
+
+TEST(Run, LetsTheProgramHandleASignal) {
+  TerminalRun run({"--", "sh", "-c", "trap 'exit 5' TERM; echo ready; sleep 100 & wait"});
+  run.read_until("ready");
+  run.send(SIGTERM);
+  const int status = run.wait_status();
+  EXPECT_TRUE(WIFEXITED(status) && WEXITSTATUS(status) == 5);
+}
+
+TEST(Run, TimeoutKillsWhatIgnoresSignalsOrHasLeftTheSession) {
+  const Outcome run =
+      run_wavetank({"run", "--timeout", "1", "--", "sh", "-c", "trap '' TERM INT; setsid sleep 100 & echo $!; wait"});
+  EXPECT_EQ(run.status, 1);
+  EXPECT_FALSE(is_alive(std::stoi(run.out)));
+}
+
+TEST(Run, ColoursAReportOnATerminal) {
+  for (const bool wanted : {true, false}) {
+    TerminalRun run({"--", "env", wanted ? "NO_COLOR=" : "NO_COLOR=1", MISTAKES, "far"});
+    EXPECT_EQ(run.read_until("allocation").find('\x1b') != std::string::npos, wanted);
+    EXPECT_EQ(WEXITSTATUS(run.wait_status()), 1);
+  }
+}
+
+TEST(Run, RocminfoListsEachDevice) {
+  const Outcome plain = run_wavetank({"run", "--", "rocminfo"});
+  EXPECT_EQ(plain.status, 0);
+  EXPECT_EQ(plain.err, "");
+  EXPECT_THAT(plain.out, HasSubstr("amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-"));
+
+  const std::string two = run_wavetank({"run", "--device", "MI300X", "--device", "gfx1100", "rocminfo"}).out;
+  EXPECT_THAT(two, testing::ContainsRegex("Agent 2.*MI300X.*Compute Unit: +304.*--gfx942.*Agent 3.*--gfx1100"));
+}
+
+TEST(Run, StartsAsManyWorkersAsAskedFor) {
+  const auto threads_with = [](const char* option) {
+    TerminalRun run({option, "--", "sh", "-c", "echo $$; exec $0 hang", MISTAKES});
+    const std::string process = std::to_string(std::stoi(run.read_until("started")));
+    const auto count = std::distance(std::filesystem::directory_iterator("/proc/" + process + "/task"), {});
+    run.send(SIGTERM);
+    run.wait_status();
+    return count;
+  };
+  EXPECT_EQ(threads_with("--threads=4") - threads_with("--threads=1"), 3);
+}
+
+}  // namespace
+}  // namespace wavetank::test
