@@ -6,3 +6,5 @@ wavetank_hip_program(wavetank_bench EXCLUDE_FROM_ALL TARGET ${WAVETANK_BENCH_TAR
 # The host gets every freedom that hipcc gives the device. The divergent kernel is known not to vectorise.
 set_source_files_properties(host.cpp PROPERTIES COMPILE_OPTIONS
                             "-O3;-ffp-contract=fast-honor-pragmas;-fno-math-errno;-Wno-pass-failed")
+
+add_subdirectory(decoder)

@@ -9,6 +9,7 @@
 #include "cli/inputs.h"
 #include "cli/terminal.h"
 #include "inspect/functions.h"
+#include "isa/decoder.h"
 
 namespace wavetank {
 namespace {
@@ -35,13 +36,19 @@ std::string instruction_line(std::string_view text, ByteView bytes, u64 address)
   return line + branch_note(text, bytes, address) + '\n';
 }
 
-// What is not an instruction is shown as data, a dword at a time.
-LlvmDisassembler::Line as_data(ByteView bytes) {
+// LLVM refuses some encodings that its own earlier versions wrote, such as gfx10's v_cmpx with zero in its unused
+// destination, so our decoder is asked next. What is not an instruction is shown as data, a dword at a time.
+LlvmDisassembler::Line line_at(ByteView bytes, const LlvmDisassembler& llvm, const Decoder& decoder) {
+  if (std::optional<LlvmDisassembler::Line> line = llvm.disassemble(bytes.bytes())) return std::move(*line);
+  if (const std::optional<Instruction> instruction = decoder.decode(bytes.bytes());
+      instruction && instruction->format < Format::kImage)
+    return {decoder.to_text(*instruction), instruction->size};
   if (bytes.size() < 4) return {fmt::format(".byte {:#04x}", fmt::join(bytes.bytes(), ", ")), unsigned(bytes.size())};
   return {fmt::format(".long {:#010x}", bytes.read<u32>(0, "code")), 4};
 }
 
-void print_function(const FunctionCode& function, const LlvmDisassembler& llvm, const SourceLines& lines) {
+void print_function(const FunctionCode& function, const LlvmDisassembler& llvm, const Decoder& decoder,
+                    const SourceLines& lines) {
   std::string text, last_comment;
   for (size_t offset = 0; offset < function.code.size();) {
     const u64 address = function.address + offset;
@@ -51,10 +58,9 @@ void print_function(const FunctionCode& function, const LlvmDisassembler& llvm, 
       last_comment = comment;
     }
     const ByteView rest = function.code.from(offset, "code");
-    std::optional<LlvmDisassembler::Line> line = llvm.disassemble(rest.bytes());
-    if (!line) line = as_data(rest);
-    text += instruction_line(line->text, rest.slice(0, line->size, "an instruction"), address);
-    offset += line->size;
+    const LlvmDisassembler::Line line = line_at(rest, llvm, decoder);
+    text += instruction_line(line.text, rest.slice(0, line.size, "an instruction"), address);
+    offset += line.size;
   }
   print_output(text);
 }
@@ -80,7 +86,7 @@ size_t print_image(const Image& image, const Inputs& inputs) {
     if (name != function.symbol) print_output(fmt::format("; {}\n", printable(name)));
     print_output(styled(name.empty() ? "; Code with no symbol" : printable(function.symbol) + ':', Style::kBold) +
                  '\n');
-    print_function(function, llvm, lines);
+    print_function(function, llvm, Decoder(*object.target().processor, function.wave_size), lines);
     print_output("\n");
   }
   return printed;

@@ -162,9 +162,8 @@ class Finder {
 
   // A correctly rounded single-precision root tries the numbers on either side of the estimate.
   void visit_neighbour(u32 step, unsigned guess, unsigned other) {
-    if (steps_[step].sources[other].kind != Step::Source::Kind::kConstant) return;
     for (const u32 seed : seeds_of(step, guess, Mark::kGuess))
-      if (steps_[seed].kind == Kind::kRoot) mark(step, seed, Mark::kRounded);
+      if (steps_[seed].kind == Kind::kRoot && is_constant(step, other)) mark(step, seed, Mark::kRounded);
   }
 
   void visit_refinement(u32 step, unsigned first, unsigned second) {

@@ -51,7 +51,7 @@ class Reader {
   }
 
  private:
-  u32 get(Field field) const { return layout_[field].read(bits_); }
+  u32 get(Field field) const { return layout_[field].read(out_.words); }
 
   bool fits(const Operand& vector) const {
     // On gfx1250 an instruction names only the low eight bits of one of 1,024 registers.
@@ -72,7 +72,7 @@ class Reader {
     return true;
   }
 
-  bool read_scalar(Operand& operand, u32 code, bool may_be_register, bool may_be_constant) {
+  [[gnu::always_inline]] bool read_scalar(Operand& operand, u32 code, bool may_be_register, bool may_be_constant) {
     const ScalarCode& meaning = table_.scalar_codes[code];
     operand.kind = meaning.kind;
     operand.index = meaning.index;
@@ -82,8 +82,8 @@ class Reader {
     return meaning.kind != Kind::kLiteral || read_literal(operand, code == kLiteral64Code ? 8 : 4);
   }
 
-  bool read_operand(const OperandForm& form) {
-    u32 code = form.bits.read(bits_);
+  [[gnu::always_inline]] bool read_operand(const OperandForm& form) {
+    u32 code = form.bits.read(out_.words);
     if (form.role == Role::kImmediate) {
       out_.immediate = i32(sign_extend(code, 16));
       return true;
@@ -94,8 +94,11 @@ class Reader {
 
     // A field that can name only vector registers does without the ninth bit.
     const bool vector = form.vgpr || form.agpr;
-    if (!vector || (form.bits.width == 9 && code < kFirstVgprCode))
-      return code < kFirstVgprCode && read_scalar(operand, code, form.scalar, form.constant);
+    if (!vector || (form.bits.width == 9 && code < kFirstVgprCode)) {
+      // Only the codes below 128 can be written.
+      const u32 limit = form.role <= Role::kMaskDst ? 128 : kFirstVgprCode;
+      return code < limit && read_scalar(operand, code, form.scalar, form.constant);
+    }
 
     code %= kFirstVgprCode;
     if (form.half && layout_.format != Format::kVop3) {
@@ -314,9 +317,10 @@ const OpcodeTable::Encoding& encoding_after(const OpcodeTable& table, const Layo
 }
 
 bool read_second_half(const OpcodeTable& table, const Instruction& first, std::span<const u8> code, Instruction& out) {
+  out.words = first.words;
   const auto bits = std::bit_cast<Bits>(first.words);
   const OpcodeTable::Encoding& encoding = encoding_after(table, first.form->layout);
-  const OpcodeTable::Entry& entry = encoding.entries[encoding.layout.opcode(bits)];
+  const OpcodeTable::Entry& entry = encoding.entries[encoding.layout.opcode(out.words)];
   if (entry.form == nullptr || !Reader(table, entry, bits, code, out).read()) return false;
   // The halves of a short pair write registers of opposite parity, so the second leaves out its low bit.
   if (encoding.layout[Field::kDst].dropped != 0) out.dst.index |= ~first.dst.index & 1;
@@ -336,7 +340,7 @@ bool read_instruction(const OpcodeTable& table, std::span<const u8> code, Instru
 
   for (const OpcodeTable::Encoding* encoding : table.by_prefix[u32(bits) >> (32 - OpcodeTable::kPrefixBits)]) {
     if (!encoding->layout.matches(bits)) continue;
-    const OpcodeTable::Entry& entry = encoding->entries[encoding->layout.opcode(bits)];
+    const OpcodeTable::Entry& entry = encoding->entries[encoding->layout.opcode(out.words)];
     if (entry.form == nullptr) continue;
     if (!Reader(table, entry, bits, code, out).read()) return false;
     if (out.format == Format::kVopd) {
@@ -361,7 +365,9 @@ const OpcodeTable& table_for(const Processor& processor, unsigned wave_size) {
 Decoder::Decoder(const Processor& processor, unsigned wave_size) : table_(&table_for(processor, wave_size)) {}
 
 std::optional<Instruction> Decoder::decode(std::span<const u8> code) const {
-  std::optional<Instruction> instruction(std::in_place);
+  // Copying this takes a few wide stores, where constructing one takes many narrow ones.
+  static constexpr std::optional<Instruction> kBlank = Instruction{};
+  std::optional<Instruction> instruction = kBlank;
   if (!read_instruction(*table_, code, *instruction)) instruction.reset();
   return instruction;
 }

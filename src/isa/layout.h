@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <string_view>
 #include <vector>
 
@@ -14,6 +15,8 @@ namespace wavetank {
 
 // An instruction's first 16 bytes, which hold every field.
 using Bits = unsigned __int128;
+// The same, in the form that is quicker to read.
+using Words = std::array<u32, 4>;
 
 // Fields may overlap, where opcodes put the same bits to different uses.
 enum class Field : u8 {
@@ -62,7 +65,10 @@ struct BitRange {
 
   explicit constexpr operator bool() const { return width != 0; }
   constexpr Bits mask() const { return Bits{low_bits(width)} << low; }
-  constexpr u32 read(Bits bits) const { return (u32(bits >> low) & ((u32{1} << width) - 1)) << dropped; }
+  constexpr u32 read(const Words& words) const {
+    return (words[low / 32] >> low % 32 & ((u32{1} << width) - 1)) << dropped;
+  }
+  constexpr u32 read(Bits bits) const { return read(std::bit_cast<Words>(bits)); }
   constexpr Bits with(Bits bits, u32 value) const {
     return (bits & ~mask()) | (Bits{value >> dropped} << low & mask());
   }
@@ -82,8 +88,8 @@ struct Layout {
   bool matches(Bits bits) const { return (bits & mask) == match; }
 
   u32 opcode_count() const { return 1U << ((*this)[Field::kOp].width + (*this)[Field::kOpHigh].width); }
-  u32 opcode(Bits bits) const {
-    return (*this)[Field::kOp].read(bits) | (*this)[Field::kOpHigh].read(bits) << (*this)[Field::kOp].width;
+  u32 opcode(const Words& words) const {
+    return (*this)[Field::kOp].read(words) | (*this)[Field::kOpHigh].read(words) << (*this)[Field::kOp].width;
   }
   // The instruction with this opcode whose other fields are zero.
   Bits blank(u32 opcode) const {

@@ -371,7 +371,7 @@ ds dst:v1 address:v1 src0:v1 src1:v1 ; offset gds
   ds_mskor_rtn_b32 803-908:2c 1010-1150:2c
   ds_wrap_rtn_b32 803-908:34 1010-1150:34
 ds dst:v1 address:v1 src0:v1 src1:v4 ; offset
-  ds_bvh_stack_push4_pop1_rtn_b32 1200:e0
+  ds_bvh_stack_push4_pop1_rtn_b32=ds_bvh_stack_rtn_b32 1200:e0
   ds_bvh_stack_rtn_b32 1100-1150:ad
 ds dst:v1 address:v1 src0:v1 src1:v8 ; offset
   ds_bvh_stack_push8_pop1_rtn_b32 1200:e1
@@ -643,7 +643,7 @@ flat dst:v1 address:v1 src0:v1 base:s2 ; atomic offset scale_offset
   flat_atomic_or_b32=flat_atomic_or 1250:3d
   flat_atomic_pk_add_bf16 1250:5a
   flat_atomic_pk_add_f16 1250:59
-  flat_atomic_sub_clamp_u32=flat_atomic_csub 1250:37
+  flat_atomic_sub_clamp_u32 1250:37
   flat_atomic_sub_u32=flat_atomic_sub 1250:36
   flat_atomic_swap_b32=flat_atomic_swap 1250:33
   flat_atomic_xor_b32=flat_atomic_xor 1250:3e
@@ -777,7 +777,7 @@ flat dst:v1 address:v2 src0:v1 ; atomic offset scale_offset
   flat_atomic_or_b32=flat_atomic_or 1200:3d
   flat_atomic_pk_add_bf16 1200:5a
   flat_atomic_pk_add_f16 1200:59
-  flat_atomic_sub_clamp_u32=flat_atomic_csub 1200:37
+  flat_atomic_sub_clamp_u32 1200:37
   flat_atomic_sub_u32=flat_atomic_sub 1200:36
   flat_atomic_swap_b32=flat_atomic_swap 1200:33
   flat_atomic_xor_b32=flat_atomic_xor 1200:3e
@@ -1251,29 +1251,29 @@ global src0:v1 base:s2 ; offset scale_offset
 image
   image_atomic_add 803-90a:12 1010-1030:11 1100-1150:c
   image_atomic_add_flt 1200:83
-  image_atomic_add_uint 1200:c
+  image_atomic_add_uint=image_atomic_add 1200:c
   image_atomic_and 803-90a:18 1010-1030:18 1100-1200:12
   image_atomic_cmpswap 803-90a:11 1010-1030:10 1100-1200:b
   image_atomic_dec 803-90a:1c 1010-1030:1c 1100-1150:16
-  image_atomic_dec_uint 1200:16
+  image_atomic_dec_uint=image_atomic_dec 1200:16
   image_atomic_fcmpswap 1010-1030:1d
   image_atomic_fmax 1010-1030:1f
   image_atomic_fmin 1010-1030:1e
   image_atomic_inc 803-90a:1b 1010-1030:1b 1100-1150:15
-  image_atomic_inc_uint 1200:15
-  image_atomic_max_flt 1200:85
-  image_atomic_max_int=image_atomic_smax_bnt 1200:10
-  image_atomic_max_uint=image_atomic_umax_bint 1200:11
-  image_atomic_min_flt 1200:84
-  image_atomic_min_int=image_atomic_smin_bnt 1200:e
-  image_atomic_min_uint=image_atomic_umin_bint 1200:f
+  image_atomic_inc_uint=image_atomic_inc 1200:15
+  image_atomic_max_flt=image_atomic_fmax 1200:85
+  image_atomic_max_int=image_atomic_smax 1200:10
+  image_atomic_max_uint=image_atomic_umax 1200:11
+  image_atomic_min_flt=image_atomic_fmin 1200:84
+  image_atomic_min_int=image_atomic_smin 1200:e
+  image_atomic_min_uint=image_atomic_umin 1200:f
   image_atomic_or 803-90a:19 1010-1030:19 1100-1200:13
   image_atomic_pk_add_bf16 1200:87
   image_atomic_pk_add_f16 1200:86
   image_atomic_smax 803-90a:16 1010-1030:16 1100-1150:10
   image_atomic_smin 803-90a:14 1010-1030:14 1100-1150:e
   image_atomic_sub 803-90a:13 1010-1030:12 1100-1150:d
-  image_atomic_sub_uint 1200:d
+  image_atomic_sub_uint=image_atomic_sub 1200:d
   image_atomic_swap 803-90a:10 1010-1030:f 1100-1200:a
   image_atomic_umax 803-90a:17 1010-1030:17 1100-1150:11
   image_atomic_umin 803-90a:15 1010-1030:15 1100-1150:f
@@ -4656,9 +4656,9 @@ vop3p dst:v1 src0:vsc1 src1:vsc1 src2:vsc1 ; neg0 neg1 neg2 neghi0 neghi1 neghi2
   v_pk_fma_f16 900-1250:e
   v_pk_mad_i16 900-1250:0
   v_pk_mad_u16 900-1250:9
-  v_pk_max3_num_f16=v_pk_max3_f16 1250:39
+  v_pk_max3_num_f16 1250:39
   v_pk_maximum3_f16 950:1c 1250:37
-  v_pk_min3_num_f16=v_pk_min3_f16 1250:38
+  v_pk_min3_num_f16 1250:38
   v_pk_minimum3_f16 950:1b 1250:36
 vop3p dst:v1 src0:vsc1 src1:vsc1 src2:vsc1 ; neg0 neg1 neg2 neghi0 neghi1 neghi2 clamp sel0 sel1 sel2 selhi0 selhi1 selhi2 ; dpp same ; dpp8 same
   v_dot2_f32_bf16 1100-1200:1a

@@ -135,8 +135,8 @@ class Writer {
     if (!in_.memory.scalar_offset || named("prefetch")) return false;
     if (gfx_ >= Gfx::k10) return in_.memory.offset != 0 || gfx_ >= Gfx::k12;
     // Here an offset of zero is a different encoding from none.
-    return (*form_.layout)[Field::kHasScalarOffset].read(in_.words[0]) != 0 &&
-           (*form_.layout)[Field::kOffsetIsImmediate].read(in_.words[0]) != 0;
+    return (*form_.layout)[Field::kHasScalarOffset].read(in_.words) != 0 &&
+           (*form_.layout)[Field::kOffsetIsImmediate].read(in_.words) != 0;
   }
 
   void write_cache_bits() {
@@ -226,11 +226,15 @@ class Writer {
     const auto each = [&](const std::array<u8, 2>& values, std::string_view name, std::string_view prefix,
                           std::initializer_list<std::string_view> value_names) {
       for (size_t i = 0; i < values.size(); ++i)
-        if (values[i] != 0) add("matrix_{}_{}{}{}", "ab"[i], name, prefix, value_names.begin()[values[i] - 1]);
+        if (values[i] > value_names.size()) {
+          add("matrix_{}_{}:{}", "ab"[i], name, values[i]);
+        } else if (values[i] != 0) {
+          add("matrix_{}_{}{}{}", "ab"[i], name, prefix, value_names.begin()[values[i] - 1]);
+        }
     };
-    each(rare.matrix_format, "fmt", ":MATRIX_FMT_", {"BF8", "FP6", "BF6", "FP4", "5", "6", "7"});
+    each(rare.matrix_format, "fmt", ":MATRIX_FMT_", {"BF8", "FP6", "BF6", "FP4"});
     each(rare.matrix_scale, "scale", ":MATRIX_SCALE_", {"ROW1"});
-    each(rare.matrix_scale_format, "scale_fmt", ":MATRIX_SCALE_FMT_", {"E5M3", "E4M3", "3"});
+    each(rare.matrix_scale_format, "scale_fmt", ":MATRIX_SCALE_FMT_", {"E5M3", "E4M3"});
     each(rare.matrix_reuse, "reuse", "", {""});
   }
 

@@ -103,11 +103,15 @@ class Walker {
   std::minstd_rand random_;
 };
 
+unsigned walk_steps() {
+  const char* wanted = std::getenv("WAVETANK_WALK_STEPS");
+  return wanted != nullptr ? std::stoul(wanted) : 8;
+}
+
 class EveryOpcode : public testing::TestWithParam<InstructionSet> {};
 
 TEST_P(EveryOpcode, AgreesWithLlvm) {
-  const char* wanted_steps = std::getenv("WAVETANK_WALK_STEPS");
-  const unsigned steps = wanted_steps != nullptr ? std::stoul(wanted_steps) : 8;
+  const unsigned steps = walk_steps();
   const Processor& processor = *find_processor(GetParam().name);
   for (const unsigned wave_size : {32, 64}) {
     if (!processor.has_wave_size(wave_size)) continue;
@@ -124,14 +128,55 @@ TEST_P(EveryOpcode, AgreesWithLlvm) {
     for (const std::string& difference : comparison.differences()) ADD_FAILURE() << difference;
     std::vector<std::string> unconfirmed;
     for (const Opcode* opcode : table.opcodes)
-      if (!comparison.confirmed().contains(opcode) && !opcode->mnemonic.starts_with("v_dual_"))
+      // Only wave32 has pairs.
+      if (!comparison.confirmed().contains(opcode) && (usual || !opcode->mnemonic.starts_with("v_dual_")))
         unconfirmed.emplace_back(opcode->mnemonic);
     EXPECT_THAT(unconfirmed, IsEmpty()) << "in wave" << wave_size;
   }
 }
 
+// The walks start from our own table, so they would not find a whole encoding that it lacks.
+TEST_P(EveryOpcode, AgreesWithLlvmOnRandomBytes) {
+  const Processor& processor = *find_processor(GetParam().name);
+  LlvmComparison comparison(processor, processor.default_wave_size());
+  std::mt19937 random(1);
+  for (unsigned i = 0; i < 1000 * walk_steps(); ++i) {
+    // Fields that an opcode does not use must mostly be zero.
+    std::array<u32, 6> words{u32(random())};
+    for (size_t word = 1; word < words.size(); ++word)
+      words[word] = random() & random() & (i % 2 == 0 ? random() : ~0U);
+    comparison.add({reinterpret_cast<const u8*>(words.data()), sizeof words});
+  }
+  for (const std::string& difference : comparison.differences()) ADD_FAILURE() << difference;
+  EXPECT_GT(comparison.confirmed().size(), 200U);
+}
+
 INSTANTIATE_TEST_SUITE_P(Isa, EveryOpcode, testing::ValuesIn(instruction_sets().begin(), instruction_sets().end()),
                          [](const auto& test) { return std::string(test.param.name); });
+
+TEST(InstructionSet, HasTheOpcodesOfEveryProcessorThatItServes) {
+  for (const Processor& processor : all_processors()) {
+    const InstructionSet* set = instruction_set_of(processor);
+    EXPECT_EQ(set != nullptr, processor.gfx >= Gfx::k8) << processor.name;
+    // LLVM has dropped the last two.
+    if (set == nullptr || set->name == processor.name || processor.name == "gfx940" || processor.name == "gfx941")
+      continue;
+    const LlvmDisassembler own(processor, processor.default_wave_size());
+    const LlvmDisassembler stand_in(*find_processor(set->name), processor.default_wave_size());
+    for (const Layout& layout : layouts_of(set->gfx)) {
+      for (u32 number = 0; layout.extension == Extension::kNone && number < layout.opcode_count(); ++number) {
+        const Bits bits[2] = {layout.blank(number)};
+        const std::span code(reinterpret_cast<const u8*>(bits), sizeof bits);
+        const auto text = [&](const LlvmDisassembler& llvm) {
+          return llvm.disassemble(code).value_or(LlvmDisassembler::Line{}).text;
+        };
+        // A generic processor has only what all its members have.
+        if (const std::string expected = text(own); !expected.empty() || !processor.is_generic())
+          EXPECT_EQ(text(stand_in), expected) << processor.name;
+      }
+    }
+  }
+}
 
 TEST(OpcodeTable, IsWhatTheGeneratorMakesOfLlvm) {
   // Not EXPECT_EQ, which would print both tables.

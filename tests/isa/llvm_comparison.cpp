@@ -46,12 +46,16 @@ std::optional<LlvmDisassembler::Line> LlvmComparison::add(std::span<const u8> co
   const std::string text = ours ? decoder_.to_text(*ours) : "";
   if (!theirs) return theirs;
 
+  // LLVM lets a read-only source such as src_scc be a result. We do not.
+  if (!ours && theirs->text.find(" src_") == theirs->text.find(' ') && theirs->text.starts_with("v_")) return theirs;
+
   const bool name_only = ours && ours->format >= Format::kImage;
   if (ours && ours->size == theirs->size && (name_only ? theirs->text.starts_with(text) : theirs->text == text)) {
     confirmed_.insert(ours->opcode);
+    if (ours->format == Format::kVopd) confirmed_.insert(decoder_.second_half(*ours).opcode);
     return theirs;
   }
-  if (!ours) ++refused_;
+
   doubts_.push_back({Bytes(code.begin(), code.begin() + theirs->size), theirs->text,
                      ours && ours->size != theirs->size ? fmt::format("({} bytes) {}", ours->size, text) : text,
                      ours ? ours->opcode : nullptr});
@@ -84,8 +88,9 @@ std::vector<Bytes> LlvmComparison::settle_doubts(std::vector<std::string>& diffe
     } else if (theirs == doubt.bytes) {
       differences.push_back(fmt::format("{} wave{} {:02x}: LLVM has `{}`, we have `{}`", processor_.name, wave_size_,
                                         fmt::join(doubt.bytes, ""), doubt.llvm_text, doubt.our_text));
-    } else if (!theirs.empty()) {
-      proper_encodings.push_back(theirs);
+    } else {
+      ++unsettled_;
+      if (!theirs.empty()) proper_encodings.push_back(theirs);
     }
   }
   return proper_encodings;

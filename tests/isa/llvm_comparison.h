@@ -19,7 +19,8 @@ std::vector<Bytes> assemble_lines(const Processor& processor, unsigned wave_size
 // Compares our decoder with LLVM's, by size and text.
 //
 // LLVM's disassembler prints much that is no instruction, and a number has several spellings. So its assembler settles
-// each difference: one counts only if LLVM's text assembles back to the bytes in question, and ours does not.
+// each difference: one counts if LLVM's text assembles back to the bytes in question, and ours does not. If LLVM's text
+// assembles to other bytes, those are compared instead.
 class LlvmComparison {
  public:
   LlvmComparison(const Processor& processor, unsigned wave_size);
@@ -32,8 +33,8 @@ class LlvmComparison {
 
   // After `differences`: the opcodes of which some instruction was the same for both.
   const std::set<const Opcode*>& confirmed() const { return confirmed_; }
-  // How many instructions LLVM printed and we refused, rightly or not.
-  size_t refused() const { return refused_; }
+  // After `differences`: how many did not count, since LLVM could not assemble its own text to the same bytes.
+  size_t unsettled() const { return unsettled_; }
 
  private:
   struct Doubt {
@@ -51,7 +52,7 @@ class LlvmComparison {
   LlvmDisassembler llvm_;
   std::vector<Doubt> doubts_;
   std::set<const Opcode*> confirmed_;
-  size_t refused_ = 0;
+  size_t unsettled_ = 0;
 };
 
 }  // namespace wavetank::test

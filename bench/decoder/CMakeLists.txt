@@ -1,0 +1,2 @@
+add_executable(decoder_bench EXCLUDE_FROM_ALL main.cpp)
+target_link_libraries(decoder_bench PRIVATE wavetank_isa wavetank_binary)
