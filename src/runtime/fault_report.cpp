@@ -36,26 +36,26 @@ class Symbolizer {
  public:
   explicit Symbolizer(const CodeRegistry& code) : code_(code) {}
 
-  // A finding with its kernel and its site filled in.
+  // A finding with its kernel and its place filled in.
   Finding finding_at(const WavePosition& wave) {
     Finding finding;
-    Site& site = finding.accesses.emplace_back(
-        Site{.pc = wave.pc, .instruction = wave.instruction, .workgroup = wave.workgroup, .workitem = wave.workitem});
+    Place& place = finding.accesses.emplace_back(
+        Place{.pc = wave.pc, .instruction = wave.instruction, .workgroup = wave.workgroup, .workitem = wave.workitem});
     const std::shared_ptr<LoadedCode> home = code_.find(wave.descriptor_address);
     const KernelCode* kernel = home ? home->find_kernel(wave.descriptor_address) : nullptr;
     if (kernel != nullptr) finding.kernel = demangle(kernel->name);
 
     const std::shared_ptr<LoadedCode> code = code_.find(wave.pc);
     if (!code) return finding;
-    site.pc -= code->base();
-    const Symbol* function = tables(code).function_at(site.pc);
+    place.pc -= code->base();
+    const Symbol* function = tables(code).function_at(place.pc);
     if (function != nullptr) {
-      site.symbol = fmt::format("{} + {:#x}", short_name(demangle(function->name)), site.pc - function->address);
+      place.symbol = fmt::format("{} + {:#x}", short_name(demangle(function->name)), place.pc - function->address);
     }
-    add_frames(site, code, site.pc);
+    add_frames(place, code, place.pc);
 
     const bool in_called_function = kernel != nullptr && function != nullptr && function->name != kernel->name;
-    if (in_called_function && wave.return_address) add_caller(site, *wave.return_address);
+    if (in_called_function && wave.return_address) add_caller(place, *wave.return_address);
     return finding;
   }
 
@@ -78,21 +78,21 @@ class Symbolizer {
     return tables_.try_emplace(code, code->object()).first->second;
   }
 
-  void add_frames(Site& site, const std::shared_ptr<LoadedCode>& code, u64 pc) {
+  void add_frames(Place& place, const std::shared_ptr<LoadedCode>& code, u64 pc) {
     for (SourceFrame& frame : tables(code).lines.frames_at(pc)) {
       std::string text = line_of(frame.file, frame.line);
-      site.stack.push_back({std::move(frame), std::move(text)});
+      place.stack.push_back({std::move(frame), std::move(text)});
     }
   }
 
   // A function that calls others reuses the registers of its return address. Until it has called one they still name
   // its caller; afterwards they point into the function itself, and the caller is not known.
-  void add_caller(Site& site, u64 return_address) {
+  void add_caller(Place& place, u64 return_address) {
     const std::shared_ptr<LoadedCode> code = code_.find(return_address);
     if (!code) return;
     const u64 call = return_address - code->base() - sizeof(u32);
     const Symbol* caller = tables(code).function_at(call);
-    if (caller != nullptr && caller != tables(code).function_at(site.pc)) add_frames(site, code, call);
+    if (caller != nullptr && caller != tables(code).function_at(place.pc)) add_frames(place, code, call);
   }
 
   const CodeRegistry& code_;
@@ -160,7 +160,7 @@ std::vector<Finding> describe_timeout(std::span<const WavePosition> waves, const
 
   Symbolizer symbolizer(code);
   std::vector<Finding> findings;
-  for (auto& [place, here] : by_place) {
+  for (auto& [key, here] : by_place) {
     std::ranges::sort(here, {}, [](const WavePosition* wave) { return std::tie(wave->workgroup, wave->wave); });
     u64 lanes = 0;
     for (const WavePosition* wave : here) lanes += std::popcount(wave->exec);

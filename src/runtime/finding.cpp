@@ -25,7 +25,7 @@ bool is_system_file(std::string_view file) {
 std::string to_text(const Dim3& point) { return fmt::format("({})", fmt::join(point, ", ")); }
 
 // A line of source, and under it a caret at the column.
-std::string excerpt(const Site::Frame& frame) {
+std::string excerpt(const Place::Frame& frame) {
   std::string text = frame.text;
   std::ranges::replace(text, '\t', ' ');
   const size_t indent = text.find_first_not_of(' ');
@@ -40,17 +40,18 @@ std::string excerpt(const Site::Frame& frame) {
   return lines;
 }
 
-std::string to_text(const Site& site) {
+std::string to_text(const Place& place) {
   std::string text =
-      fmt::format("  work-item    {} of workgroup {}\n", to_text(site.workitem), to_text(site.workgroup));
-  text += fmt::format("  instruction  {}\n", printable(site.instruction));
-  text += fmt::format("  at           {:#x}{}{}\n", site.pc, site.symbol.empty() ? "" : ", ", printable(site.symbol));
-  if (!site.stack.empty()) text += '\n';
-  for (size_t depth = 0; const Site::Frame& frame : site.stack) {
-    std::string place = frame.file;
-    if (frame.line != 0) place += fmt::format(":{}", frame.line);
-    if (frame.line != 0 && frame.column != 0) place += fmt::format(":{}", frame.column);
-    text += fmt::format("  #{} {} at {}\n", depth++, printable(frame.function), printable(place));
+      fmt::format("  work-item    {} of workgroup {}\n", to_text(place.workitem), to_text(place.workgroup));
+  text += fmt::format("  instruction  {}\n", printable(place.instruction));
+  text +=
+      fmt::format("  at           {:#x}{}{}\n", place.pc, place.symbol.empty() ? "" : ", ", printable(place.symbol));
+  if (!place.stack.empty()) text += '\n';
+  for (size_t depth = 0; const Place::Frame& frame : place.stack) {
+    std::string position = frame.file;
+    if (frame.line != 0) position += fmt::format(":{}", frame.line);
+    if (frame.line != 0 && frame.column != 0) position += fmt::format(":{}", frame.column);
+    text += fmt::format("  #{} {} at {}\n", depth++, printable(frame.function), printable(position));
     if (!is_system_file(frame.file)) text += excerpt(frame);
   }
   return text;
@@ -58,7 +59,7 @@ std::string to_text(const Site& site) {
 
 }  // namespace
 
-const Site::Frame* Site::user_frame() const {
+const Place::Frame* Place::user_frame() const {
   const auto found = std::ranges::find_if_not(stack, is_system_file, &Frame::file);
   if (found != stack.end()) return &*found;
   return stack.empty() ? nullptr : &stack.front();
@@ -68,7 +69,7 @@ std::string to_text(const Finding& finding, bool colour) {
   const std::string heading = fmt::format("wavetank: {}", printable(finding.message));
   std::string text = colour ? fmt::format("\x1b[1;31m{}\x1b[0m\n", heading) : heading + '\n';
   if (!finding.kernel.empty()) text += fmt::format("  kernel       {}\n", printable(finding.kernel));
-  for (const Site& site : finding.accesses) text += to_text(site);
+  for (const Place& place : finding.accesses) text += to_text(place);
   if (!finding.notes.empty()) text += '\n';
   for (const std::string& note : finding.notes) text += fmt::format("  {}\n", printable(note));
   return text;
@@ -81,7 +82,7 @@ std::vector<Finding> merged(std::vector<Finding> findings) {
   for (Finding& finding : findings) {
     std::vector<u64> pcs;
     pcs.reserve(finding.accesses.size());
-    for (const Site& site : finding.accesses) pcs.push_back(site.pc);
+    for (const Place& place : finding.accesses) pcs.push_back(place.pc);
     const Key key{finding.check, finding.kind, finding.kernel, pcs, pcs.empty() ? finding.message : ""};
     const u64 count = finding.count;
     const auto [entry, is_new] = by_place.try_emplace(key, std::move(finding));

@@ -10,7 +10,7 @@
 namespace wavetank {
 
 // Where one work-item stood.
-struct Site {
+struct Place {
   struct Frame : SourceFrame {
     std::string text;  // Of its line, if the file could be read.
   };
@@ -32,7 +32,7 @@ struct Finding {
   std::string message;
   std::string kernel;  // Demangled. Empty if no kernel is to blame.
   u64 count = 1;
-  std::vector<Site> accesses;
+  std::vector<Place> accesses;
   std::vector<std::string> notes;  // Whole sentences.
 };
 

@@ -7,40 +7,40 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json json_of(const Site& site) {
+Json json_of(const Place& place) {
   Json stack = Json::array();
-  for (const Site::Frame& frame : site.stack) {
+  for (const Place::Frame& frame : place.stack) {
     stack.push_back(
         {{"function", frame.function}, {"file", frame.file}, {"line", frame.line}, {"column", frame.column}});
   }
-  const Site::Frame* user = site.user_frame();
+  const Place::Frame* user = place.user_frame();
   return {{"file", user != nullptr ? Json(user->file) : Json()},
           {"line", user != nullptr ? Json(user->line) : Json()},
-          {"pc", site.pc},
-          {"symbol", site.symbol},
-          {"instruction", site.instruction},
-          {"workgroup", site.workgroup},
-          {"workitem", site.workitem},
+          {"pc", place.pc},
+          {"symbol", place.symbol},
+          {"instruction", place.instruction},
+          {"workgroup", place.workgroup},
+          {"workitem", place.workitem},
           {"stack", std::move(stack)}};
 }
 
-Site site_in(const Json& json) {
-  Site site{.pc = json.at("pc"),
-            .symbol = json.at("symbol"),
-            .instruction = json.at("instruction"),
-            .workgroup = json.at("workgroup"),
-            .workitem = json.at("workitem")};
+Place place_in(const Json& json) {
+  Place place{.pc = json.at("pc"),
+              .symbol = json.at("symbol"),
+              .instruction = json.at("instruction"),
+              .workgroup = json.at("workgroup"),
+              .workitem = json.at("workitem")};
   for (const Json& frame : json.at("stack")) {
-    site.stack.push_back({{frame.at("function"), frame.at("file"), frame.at("line"), frame.at("column")}});
+    place.stack.push_back({{frame.at("function"), frame.at("file"), frame.at("line"), frame.at("column")}});
   }
-  return site;
+  return place;
 }
 
 }  // namespace
 
 void to_json(Json& json, const Finding& finding) {
   Json accesses = Json::array();
-  for (const Site& site : finding.accesses) accesses.push_back(json_of(site));
+  for (const Place& place : finding.accesses) accesses.push_back(json_of(place));
   json = {{"check", finding.check},     {"kind", finding.kind},
           {"message", finding.message}, {"kernel", finding.kernel.empty() ? Json() : Json(finding.kernel)},
           {"count", finding.count},     {"accesses", std::move(accesses)},
@@ -54,7 +54,7 @@ void from_json(const Json& json, Finding& finding) {
              .kernel = json.at("kernel").is_null() ? "" : json.at("kernel"),
              .count = json.at("count"),
              .notes = json.at("notes")};
-  for (const Json& site : json.at("accesses")) finding.accesses.push_back(site_in(site));
+  for (const Json& place : json.at("accesses")) finding.accesses.push_back(place_in(place));
 }
 
 }  // namespace wavetank

@@ -7,7 +7,7 @@ namespace {
 
 using testing::HasSubstr;
 
-Site::Frame frame(std::string file, u32 line, u32 column = 0, std::string text = "") {
+Place::Frame frame(std::string file, u32 line, u32 column = 0, std::string text = "") {
   return {{"f", std::move(file), line, column}, std::move(text)};
 }
 
@@ -20,10 +20,10 @@ TEST(Finding, BlamesTheInnermostFrameOutsideSystemHeaders) {
                {"/home/me/conda/lib/clang/19/include/__clang_hip_math.h", 2},
                {"/home/me/include/mine.h", 1}};
   for (const auto& c : cases) {
-    const Site site{.stack = {frame(c.inner, 1), frame("/home/me/app.hip", 2)}};
-    EXPECT_EQ(site.user_frame()->line, c.blamed) << c.inner;
+    const Place place{.stack = {frame(c.inner, 1), frame("/home/me/app.hip", 2)}};
+    EXPECT_EQ(place.user_frame()->line, c.blamed) << c.inner;
   }
-  const Site all_system{.stack = {frame("/usr/include/a.h", 1), frame("/usr/include/b.h", 2)}};
+  const Place all_system{.stack = {frame("/usr/include/a.h", 1), frame("/usr/include/b.h", 2)}};
   EXPECT_EQ(all_system.user_frame()->line, 1U);
 }
 
