@@ -45,27 +45,32 @@ bool for_each_descriptor(DescriptorOptions& options,
   return all_valid;
 }
 
-Json raw_value(const KernelDescriptor& descriptor, const DescriptorField& field) {
+std::string raw_value(const KernelDescriptor& descriptor, const DescriptorField& field) {
   const u64 value = descriptor.field(field);
-  return field.unit == DescriptorField::Unit::kSignedBytes ? Json(i64(value)) : Json(value);
+  return field.unit == DescriptorField::Unit::kSignedBytes ? std::to_string(i64(value)) : std::to_string(value);
 }
 
-Json json_entry(const Image& image, const DescriptorReport& report) {
-  Json fields, words;
+// The fields are our own plain text and most of the output, so they bypass the JSON library.
+std::string json_entry(const Image& image, const DescriptorReport& report, bool with_directives) {
+  Json head = {{"name", demangle(report.kernel.name)},
+               {"symbol", report.kernel.symbol},
+               {"target", image.target},
+               {"file", image.location()},
+               {"errors", report.errors},
+               {"notes", report.notes},
+               {"bytes", fmt::format("{:02x}", fmt::join(report.kernel.descriptor.bytes(), ""))}};
+  if (with_directives) head["directives"] = assembler_directives(report.descriptor, report.kernel.name);
+
+  std::string fields, words;
   for (const DescriptorField& field : descriptor_fields()) {
     if (!field.generations.has(report.descriptor.processor().gfx)) continue;
-    fields[std::string(field.name)] = raw_value(report.descriptor, field);
-    words[std::string(field.name)] = value_in_words(report.descriptor, field);
+    const std::string_view opening = fields.empty() ? "\"" : ",\"";
+    fields.append(opening).append(field.name).append("\":").append(raw_value(report.descriptor, field));
+    words.append(opening).append(field.name).append("\":\"").append(value_in_words(report.descriptor, field)) += '"';
   }
-  return {{"name", demangle(report.kernel.name)},
-          {"symbol", report.kernel.symbol},
-          {"target", image.target},
-          {"file", image.location()},
-          {"bytes", fmt::format("{:02x}", fmt::join(report.kernel.descriptor.bytes(), ""))},
-          {"fields", fields},
-          {"words", words},
-          {"errors", report.errors},
-          {"notes", report.notes}};
+  std::string entry = json_text(head);
+  entry.pop_back();
+  return fmt::format(R"({},"fields":{{{}}},"words":{{{}}}}})", entry, fields, words);
 }
 
 void print_fields(const Image& image, const DescriptorReport& report) {
@@ -76,7 +81,7 @@ void print_fields(const Image& image, const DescriptorReport& report) {
     if (!field.generations.has(report.descriptor.processor().gfx)) continue;
     const Style style = report.descriptor.field(field) == 0 ? Style::kDim : Style::kPlain;
     table.add({{field.name, style},
-               {raw_value(report.descriptor, field).dump(), style},
+               {raw_value(report.descriptor, field), style},
                {value_in_words(report.descriptor, field), style},
                {field.meaning, style}});
   }
@@ -135,9 +140,7 @@ int show(DescriptorOptions& options) {
   }
   JsonReport json("descriptors");
   const bool all_valid = for_each_descriptor(options, [&](const Image& image, const DescriptorReport& report) {
-    Json entry = json_entry(image, report);
-    if (options.directives) entry["directives"] = assembler_directives(report.descriptor, report.kernel.name);
-    json.add(entry);
+    json.add_text(json_entry(image, report, options.directives));
   });
   json.finish(options.inputs.errors());
   return options.inputs.exit_status(all_valid ? kExitSuccess : kExitFinding);

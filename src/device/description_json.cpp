@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -28,8 +29,10 @@ std::string read_text(const Json& value) {
 template <typename T>
 T read_number(const Json& value) {
   constexpr u64 kMost = std::numeric_limits<T>::max();
-  if (!value.is_number_unsigned() || value.get<u64>() > kMost)
-    throw_expected(fmt::format("a whole number from 0 to {}", kMost), value);
+  // Scripts that compute a value often write it as 104.0.
+  const f64 real = value.is_number_float() ? value.get<f64>() : -1;
+  const bool is_whole = value.is_number_unsigned() || (real >= 0 && real < 0x1p64 && real == std::floor(real));
+  if (!is_whole || value.get<u64>() > kMost) throw_expected(fmt::format("a whole number from 0 to {}", kMost), value);
   return value;
 }
 

@@ -103,6 +103,7 @@ TEST(DeviceDescription, IsNormalised) {
     EXPECT_EQ(value, 1);
 
   const DeviceDescription usual = one(R"({"arch": "gfx950"})");
+  EXPECT_EQ(one(R"({"arch": "gfx950", "num_cu": 256.0})"), usual);
   EXPECT_EQ(usual.name, "gfx950");
   EXPECT_EQ(usual.max_threads_per_cu, 2048);
   EXPECT_EQ(usual.max_shared_memory_per_block, 160 * 1024);
@@ -120,6 +121,7 @@ TEST(DeviceDescription, MistakesAreNamed) {
       {"/dev/zero", "larger than the limit"},
       {R"({"arch": "gfx90a", "num_cus": 4})", "unknown key \"num_cus\"; the nearest is num_cu"},
       {R"({"arch": "gfx90a", "num_cu": "4"})", "num_cu must be a whole number"},
+      {R"({"arch": "gfx90a", "num_cu": 1.5})", "num_cu must be a whole number"},
       {R"({"arch": "gfx90a", "num_cu": -1})", "num_cu must be a whole number"},
       {R"({"arch": "gfx90a", "num_cu": 4294967296})", "num_cu must be a whole number"},
       {R"({"arch": "gfx90a", "num_cu": 4, "num_cu": 8})", "\"num_cu\" is given twice"},
