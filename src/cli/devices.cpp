@@ -10,6 +10,7 @@
 #include "device/compiler_flags.h"
 #include "device/hsa_query.h"
 #include "device/product.h"
+#include "runtime/settings.h"
 
 namespace wavetank {
 namespace {
@@ -21,9 +22,23 @@ struct DevicesOptions {
   bool list = false, flags = false, json = false;
 };
 
+// HSA has no aspects, cuts names short and counts whole waves. Under `wavetank run` the originals are known.
+Devices with_what_hsa_omits(Devices devices) {
+  const Settings settings = Settings::from_environment();
+  if (settings.journal.empty() || settings.devices.size() != devices.size()) return devices;
+  for (size_t i = 0; i < devices.size(); ++i) {
+    const DeviceDescription& original = settings.devices[i];
+    if (original.arch != devices[i].arch) continue;
+    devices[i].aspects = original.aspects;
+    devices[i].name = original.name;
+    devices[i].max_threads_per_cu = original.max_threads_per_cu;
+  }
+  return devices;
+}
+
 Devices present_devices() {
   try {
-    return query_hsa_devices();
+    return with_what_hsa_omits(query_hsa_devices());
   } catch (const Error& error) {
     throw Error("{}; name a device, or see the known products with --list", error.what());
   }

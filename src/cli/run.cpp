@@ -13,6 +13,8 @@
 #include "cli/json_report.h"
 #include "cli/run_process.h"
 #include "cli/terminal.h"
+#include "exec/kernel.h"
+#include "inspect/device_choice.h"
 #include "runtime/clock.h"
 #include "runtime/finding_json.h"
 #include "runtime/journal.h"
@@ -53,10 +55,10 @@ void check(const RunOptions& options) {
 }
 
 std::vector<DeviceDescription> choose_devices(const RunOptions& options) {
-  std::vector<DeviceDescription> devices =
-      options.devices.empty() ? find_devices(kDefaultDevice) : find_all_devices(options.devices);
-  for (DeviceDescription& device : devices) device = as_runnable(std::move(device));
-  return devices;
+  const DeviceChoice choice = choose_devices_for(options.program.front(), find_all_devices(options.devices),
+                                                 find_devices(kDefaultDevice).front(), can_execute);
+  for (const std::string& problem : choice.problems) print_message(problem);
+  return choice.devices;
 }
 
 // Makes programs find our libhsa-runtime64 before AMD's.

@@ -105,6 +105,45 @@ TEST_F(DeviceCommandsTest, DevicesReadsItsOwnOutput) {
               AllOf(HasSubstr("gfx90a"), Not(HasSubstr("\x1b"))));
 }
 
+TEST_F(DeviceCommandsTest, TheDevicesOfARunComeBackFromTheRuntimeAndFromRocminfo) {
+  const auto described = [](const std::string& device) {
+    return json_of({"devices", device, "rx7900xtx"}, 0)["devices"];
+  };
+  const auto under_run = [](const std::string& device, const Strings& program) {
+    Strings command = {test::wavetank_program(), "run", "--device", device, "--device", "rx7900xtx", "--"};
+    command.insert(command.end(), program.begin(), program.end());
+    return test::run_tool(command);
+  };
+  json device = {
+      {"name", "Small one"},        {"arch", "gfx90a:sramecc-:xnack+"}, {"num_cu", 7},
+      {"max_threads_per_cu", 1280}, {"max_threads_per_block", 512},     {"max_shared_memory_per_block", 32768},
+      {"memory_bytes", 1 << 30}};
+  const std::string saved = inputs.write("node.txt", under_run(device.dump(), {"rocminfo"}));
+  EXPECT_EQ(json_of({"devices", saved}, 0)["devices"], described(device.dump()));
+
+  device.update({{"num_chiplets", 3}, {"aspects", {"custom"}}, {"max_threads_per_cu", 1000}});
+  EXPECT_EQ(json::parse(under_run(device.dump(), {test::wavetank_program(), "devices", "--json"}))["devices"],
+            described(device.dump()));
+}
+
+TEST_F(DeviceCommandsTest, RunPicksADeviceThatFitsAndSaysWhyAnotherDoesNot) {
+  // Stand-ins for the HIP runtime let the program start on any device, and report which one it was given.
+  const std::string stubs = inputs.write("main.c", R"(
+      #include <unistd.h>
+      int main(int count, char** arguments) { return execv(arguments[1], arguments + 1); }
+      void __hipRegisterFatBinary() {} void __hipRegisterFunction() {} void __hipUnregisterFatBinary() {}
+      void __hipPopCallConfiguration() {} void hipLaunchKernel() {})");
+  const std::string program = inputs / "app";
+  test::run_tool({"clang-22", stubs, inputs.hip_object(kKernels, {"gfx1030"}), "-o", program});
+
+  const test::Outcome picked = run_wavetank({"run", "--", program, test::wavetank_program(), "devices", "--flags"});
+  EXPECT_EQ(picked.out, "--offload-arch=gfx1030\n");
+  EXPECT_EQ(picked.err, "");
+  const test::Outcome given = run_wavetank({"run", "--device", "mi250x", "--", program, "/bin/true"});
+  EXPECT_EQ(given.status, 0);
+  EXPECT_THAT(given.err, AllOf(HasSubstr("app has no image for AMD Instinct MI250X"), HasSubstr("holds gfx1030")));
+}
+
 TEST_F(DeviceCommandsTest, SelectNamesTheLibraryThatLacksAnImage) {
   library("deps/libold.so", {"gfx906"});
   const std::string program = library("app", {"gfx90a"}, {"-L" + inputs / "deps", "-lold", "-rpath=$ORIGIN/deps"});

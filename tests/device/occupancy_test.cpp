@@ -48,7 +48,7 @@ std::string remarks_for(const Build& build, const std::string& source) {
 std::vector<u32> numbers_after(const std::string& remarks, std::string_view label) {
   std::vector<u32> numbers;
   for (size_t at = 0; (at = remarks.find(label, at)) != std::string::npos; at += label.size())
-    numbers.push_back(std::atoi(&remarks[at + label.size()]));
+    numbers.push_back(std::stoul(remarks.substr(at + label.size(), 16)));
   return numbers;
 }
 
