@@ -33,9 +33,8 @@ AddressReport describe_address(const MemoryMap& memory, const Allocator& allocat
     return {"read-only", fmt::format("The address is {}, which is read-only.", place_in(*nearest, address))};
   }
   if (!allocator.reserves(address) && find_in_process(address, Access::kRead)) {
-    return {"host-memory",
-            "The address is in ordinary host memory, which the device cannot reach. Allocate it with hipMalloc, "
-            "hipHostMalloc or hipMallocManaged, register it with hipHostRegister, or use a device with xnack+."};
+    return {"host-memory", "The address is in ordinary host memory, which a device without xnack+ cannot reach.",
+            "Allocate it with hipMalloc, hipHostMalloc or hipMallocManaged, or call hipHostRegister."};
   }
   if (!nearest) return {"out-of-bounds", "Nothing is allocated."};
   return {"out-of-bounds", fmt::format("The address is {}.", place_in(*nearest, address))};

@@ -31,13 +31,16 @@ std::string line_of(const std::string& file, u32 line) {
   return text.substr(0, kLongestExcerpt);
 }
 
+// Compilers give no line to some instructions, such as those that they move to the top of a loop.
+enum class Line : u8 { kExact, kOrNext };
+
 // Names places in loaded code. It reads each code object's symbols and debug information once.
 class Symbolizer {
  public:
   explicit Symbolizer(const CodeRegistry& code) : code_(code) {}
 
   // A finding with its kernel and its place filled in.
-  Finding finding_at(const WavePosition& wave) {
+  Finding finding_at(const WavePosition& wave, Line line) {
     Finding finding;
     Place& place = finding.accesses.emplace_back(
         Place{.pc = wave.pc, .instruction = wave.instruction, .workgroup = wave.workgroup, .workitem = wave.workitem});
@@ -52,7 +55,8 @@ class Symbolizer {
     if (function != nullptr) {
       place.symbol = fmt::format("{} + {:#x}", short_name(demangle(function->name)), place.pc - function->address);
     }
-    add_frames(place, code, place.pc);
+    const bool may_move = line == Line::kOrNext && function != nullptr;
+    add_frames(place, code, may_move ? tables(code).next_with_line(place.pc, *function) : place.pc);
 
     const bool in_called_function = kernel != nullptr && function != nullptr && function->name != kernel->name;
     if (in_called_function && wave.return_address) add_caller(place, *wave.return_address);
@@ -68,6 +72,15 @@ class Symbolizer {
         return symbol.type == Symbol::Type::kFunction && address - symbol.address < symbol.size;
       });
       return found != symbols.end() ? &*found : nullptr;
+    }
+
+    u64 next_with_line(u64 address, const Symbol& function) const {
+      for (u64 at = address; at < function.address + function.size; at += sizeof(u32)) {
+        const std::vector<SourceFrame> frames = lines.frames_at(at);
+        if (frames.empty()) break;
+        if (frames.front().line != 0) return at;
+      }
+      return address;
     }
 
     SourceLines lines;
@@ -142,13 +155,14 @@ std::string list_waves(const std::vector<const WavePosition*>& waves) {
 
 Finding describe_fault(const Fault& fault, const CodeRegistry& code, const MemoryMap& memory,
                        const Allocator& allocator) {
-  Finding finding = Symbolizer(code).finding_at(fault.where);
+  Finding finding = Symbolizer(code).finding_at(fault.where, Line::kExact);
   finding.kind = name_of(fault.kind);
   finding.message = fault.message;
   if (fault.kind == Fault::Kind::kBadAccess && fault.access) {
     AddressReport address = describe_address(memory, allocator, fault.access->address, fault.access->access);
     finding.kind = address.kind;
     finding.notes.push_back(std::move(address.text));
+    if (!address.advice.empty()) finding.notes.push_back(std::move(address.advice));
   }
   if (finding.accesses.front().stack.empty()) finding.notes.emplace_back(kHowToGetLines);
   return finding;
@@ -164,7 +178,7 @@ std::vector<Finding> describe_timeout(std::span<const WavePosition> waves, const
     std::ranges::sort(here, {}, [](const WavePosition* wave) { return std::tie(wave->workgroup, wave->wave); });
     u64 lanes = 0;
     for (const WavePosition* wave : here) lanes += std::popcount(wave->exec);
-    Finding& finding = findings.emplace_back(symbolizer.finding_at(*here.front()));
+    Finding& finding = findings.emplace_back(symbolizer.finding_at(*here.front(), Line::kOrNext));
     finding.kind = kTimeoutKind;
     finding.count = here.size();
     finding.message =

@@ -7,6 +7,7 @@ namespace wavetank::test {
 namespace {
 
 constexpr std::string_view kKernels = R"(
+  ulong dispatch_id(void) __asm("llvm.amdgcn.dispatch.id");
   kernel void count(global int* total) { *total += 1; }
   kernel void set(global int* flag) { __atomic_store_n(flag, 1, __ATOMIC_RELAXED); }
   kernel void await(global int* flag) { while (!__atomic_load_n(flag, __ATOMIC_RELAXED)); }
@@ -14,7 +15,7 @@ constexpr std::string_view kKernels = R"(
     seen[0] = ((constant ulong*)__builtin_amdgcn_dispatch_ptr())[4];
     seen[1] = (ulong)__builtin_amdgcn_queue_ptr();
     seen[2] = ((constant ulong*)__builtin_amdgcn_queue_ptr())[4];
-    seen[3] = __builtin_amdgcn_dispatch_id();
+    seen[3] = dispatch_id();
   }
   kernel void mark(global int* cells) {
     uint x = __builtin_amdgcn_workgroup_id_x() * 4 + __builtin_amdgcn_workitem_id_x();

@@ -1,5 +1,5 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Hip.cmake)
-wavetank_hip_program(mistakes SOURCES mistakes.hip OPTIMIZE 2 OPTIONS -g)
+wavetank_hip_program(mistakes SOURCES mistakes.hip OPTIMIZE 2 OPTIONS -g --hipcc-func-supp)
 wavetank_hip_program(mistakes_without_lines SOURCES mistakes.hip OPTIMIZE 2)
 
 wavetank_tests(run nlohmann_json::nlohmann_json)

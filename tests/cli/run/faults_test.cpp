@@ -87,8 +87,9 @@ TEST(Faults, NameTheWorkItemTheInstructionAndTheInlinedStack) {
 }
 
 TEST(Faults, InACalledFunctionShowItsCaller) {
-  const json stack = run_reporting({"--", MISTAKES, "null"}).findings.at(0).at("accesses").at(0).at("stack");
-  EXPECT_EQ(stack.back().at("line"), line_of("call"));
+  const json access = run_reporting({"--", MISTAKES, "null"}).findings.at(0).at("accesses").at(0);
+  EXPECT_THAT(access.at("symbol"), testing::StartsWith("peek"));
+  EXPECT_EQ(access.at("stack").back().at("line"), line_of("call"));
 }
 
 TEST(Faults, WithoutDebugInformationSayHowToGetLines) {
@@ -103,7 +104,8 @@ TEST(Faults, AFailedAssertKeepsItsMessage) {
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.out + run.err, HasSubstr("`value == 42' failed"));
   EXPECT_EQ(run.findings.at(0).at("kind"), "trap");
-  EXPECT_EQ(run.findings.at(0).at("accesses").at(0).at("line"), line_of("assert"));
+  EXPECT_THAT(run.out + run.err, HasSubstr(fmt::format("mistakes.hip:{}:", line_of("assert"))));
+  EXPECT_EQ(run.findings.at(0).at("kernel"), "insist(int)");
 }
 
 TEST(Faults, HostMemoryIsFineWithXnack) {

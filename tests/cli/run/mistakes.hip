@@ -17,7 +17,7 @@ __global__ void scatter(float* array, long far) {
   put(array, chosen ? far * Factor : 0);  // [inlined call]
 }
 
-__device__ __noinline__ int peek(const int* pointer) {
+__device__ __attribute__((noinline)) int peek(const int* pointer) {
   return *pointer;  // [load]
 }
 
@@ -58,6 +58,7 @@ int main(int, char** argv) {
   if (mistake == "hang" || mistake == "no-wait") {
     for (int launch = 0; launch < 2; ++launch) wait_for_ever<<<1, 192>>>(ints);
     if (mistake == "no-wait") return 0;
+    std::printf("launched\n");
     std::fflush(stdout);
   }
 

@@ -111,7 +111,7 @@ TEST(Run, InterruptedLeavesNoProcess) {
   for (const int signal : {SIGINT, SIGTERM}) {
     // A shell's background job ignores Ctrl-C, and is not told of a signal that is sent to the shell.
     TerminalRun run({"--", "sh", "-c", "$0 hang & echo $!; wait", MISTAKES});
-    const pid_t orphan = std::stoi(run.read_until("started"));
+    const pid_t orphan = std::stoi(run.read_until("launched"));
     ASSERT_TRUE(is_alive(orphan));
     signal == SIGINT ? run.press_ctrl_c() : run.send(signal);
     const int status = run.wait_status();
@@ -122,7 +122,7 @@ TEST(Run, InterruptedLeavesNoProcess) {
 
 TEST(Run, CtrlCStopsASpinningKernel) {
   TerminalRun run({"--", MISTAKES, "hang"});
-  run.read_until("started");
+  run.read_until("launched");
   run.press_ctrl_c();
   const int status = run.wait_status();
   EXPECT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == SIGINT);
@@ -161,10 +161,20 @@ TEST(Run, RocminfoListsEachDevice) {
   EXPECT_THAT(two, testing::ContainsRegex("Agent 2.*MI300X.*Compute Unit: +304.*--gfx942.*Agent 3.*--gfx1100"));
 }
 
+TEST(Run, GivesBackTheDescriptionThatWentIn) {
+  const std::string devices = R"([{"arch": "gfx90a:sramecc-:xnack+", "name": "Odd one", "num_cu": 6, "num_chiplets": 3,
+      "max_threads_per_cu": 640, "max_threads_per_block": 320, "max_shared_memory_per_block": 4096,
+      "memory_bytes": 123456789}, {"arch": "gfx1030", "wavefront_size": 64}])";
+  const Outcome described = run_wavetank({"devices", "--json", devices});
+  ASSERT_EQ(described.status, 0) << described.err;
+  EXPECT_EQ(run_wavetank({"run", "--device", devices, "--", wavetank_program(), "devices", "--json"}).out,
+            described.out);
+}
+
 TEST(Run, StartsAsManyWorkersAsAskedFor) {
   const auto threads_with = [](const char* option) {
     TerminalRun run({option, "--", "sh", "-c", "echo $$; exec $0 hang", MISTAKES});
-    const std::string process = std::to_string(std::stoi(run.read_until("started")));
+    const std::string process = std::to_string(std::stoi(run.read_until("launched")));
     const auto count = std::distance(std::filesystem::directory_iterator("/proc/" + process + "/task"), {});
     run.send(SIGTERM);
     run.wait_status();
