@@ -65,12 +65,17 @@ void print_coverage(const Coverage& coverage) {
   print_output("\n");
 }
 
+// Devices given as target IDs are all named after the processor.
+std::string title(const DeviceDescription& device) {
+  return device.arch.processor && device.name == device.arch.processor->name ? to_string(device.arch) : device.name;
+}
+
 void print_text(const Report& report) {
   if (report.coverage.rows.size() > 1) print_coverage(report.coverage);
   for (size_t i = 0; i < report.devices.size(); ++i) {
     const Verdict& verdict = report.selection.verdicts[i];
     print_output(
-        fmt::format("{}: {}, score {}{}\n", styled(printable(report.devices[i].name), Style::kBold),
+        fmt::format("{}: {}, score {}{}\n", styled(printable(title(report.devices[i])), Style::kBold),
                     verdict.compatible ? styled("compatible", Style::kGreen) : styled("not compatible", Style::kRed),
                     verdict.score, report.selection.selected == i ? ", selected" : ""));
     for (const std::string& reason : verdict.reasons) print_output(wrapped("  - ", printable(reason)));

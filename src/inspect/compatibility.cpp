@@ -119,6 +119,13 @@ std::string explain_match(const FatBinaries& file, const DeviceDescription& devi
                      is_certain ? "" : " (the device leaves that feature open; the real one must have this setting)");
 }
 
+// Each fat binary may fit a device that leaves a feature open, and yet they may need opposite settings.
+bool agree_on_a_setting(std::span<const FatBinary> fat_binaries, const TargetId& device) {
+  return std::ranges::any_of(all_settings(device), [&](const TargetId& setting) {
+    return std::ranges::all_of(fat_binaries, [&](const FatBinary& each) { return each.fits({.arch = setting}); });
+  });
+}
+
 }  // namespace
 
 Compatibility check_compatibility(std::span<const FatBinary> fat_binaries, const DeviceDescription& device) {
@@ -133,6 +140,9 @@ Compatibility check_compatibility(std::span<const FatBinary> fat_binaries, const
     else
       result.problems.push_back(explain_problem(unfit, file.size(), device));
   }
+  if (result.problems.empty() && device.backend == kAmdgpuBackend && !agree_on_a_setting(fat_binaries, device.arch))
+    result.problems.push_back(
+        fmt::format("no one setting of xnack and sramecc on {} fits all of the code", describe(device)));
   result.all_fit = result.problems.empty();
   return result;
 }

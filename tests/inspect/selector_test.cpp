@@ -62,6 +62,13 @@ TEST(Selector, AmongEqualScoresPrefersTheDeviceThatAllTheCodeFits) {
   EXPECT_FALSE(selection.verdicts[0].compatible);
 }
 
+TEST(Selector, CodeThatNeedsOppositeSettingsFitsNoDevice) {
+  const ImageRegistry registry({built_for("gfx90a:xnack-"), built_for("gfx90a:xnack+")});
+  const Verdict verdict = select_device(registry, find_devices("gfx90a")).verdicts[0];
+  EXPECT_FALSE(verdict.compatible);
+  EXPECT_THAT(verdict.reasons.front(), HasSubstr("no one setting"));
+}
+
 TEST(ImageRegistry, ThreadsRegisterAndSelectAtOnce) {
   ImageRegistry registry;
   const auto work = [&](const std::string& target) {
