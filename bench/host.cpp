@@ -1,5 +1,6 @@
 #include "host.h"
 
+#include <cstdlib>
 #include <cstring>
 
 namespace wavetank::bench {
@@ -66,6 +67,8 @@ KERNEL_CODE inline void run(Kernel kernel, Extent items) {
 }  // namespace
 
 std::string_view host_vectors() {
+  // When wavetank is held to a level, which it has checked, so is the host.
+  if (const char* named = std::getenv("WAVETANK_HOST_ISA"); named && *named) return named;
   if (__builtin_cpu_supports("x86-64-v4")) return "avx512";
   return __builtin_cpu_supports("x86-64-v3") ? "avx2" : "baseline";
 }

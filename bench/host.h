@@ -6,7 +6,7 @@
 
 namespace wavetank::bench {
 
-// The widest vectors that this machine has: avx512, avx2 or baseline.
+// The vectors that wavetank uses on this machine: avx512, avx2 or baseline.
 std::string_view host_vectors();
 
 // Runs on the calling thread, with those vectors.

@@ -1,0 +1,58 @@
+# HIP programs that check their own results. CTest runs each of them under `wavetank run`.
+
+add_library(hip_harness STATIC harness.cpp operands.cpp)
+target_compile_definitions(hip_harness PRIVATE __HIP_PLATFORM_AMD__)
+target_compile_options(hip_harness PRIVATE -O1)
+target_link_libraries(hip_harness PUBLIC wavetank_base GTest::gtest_main)
+
+set(run $<TARGET_FILE:wavetank> run --)
+
+# Builds a GoogleTest program, and makes it the test hip.<name>. The other arguments are wavetank_hip_program's.
+function(hip_test name)
+  # GoogleTest prints types by their type_info, and libstdc++ has none for _Float16.
+  wavetank_hip_program(hip_${name} LIBRARIES hip_harness OPTIONS -ffp-contract=off -fno-rtti ${ARGN})
+  add_test(NAME hip.${name} COMMAND ${run} $<TARGET_FILE:hip_${name}>)
+endfunction()
+
+# At -O0 nearly every value passes through scratch and every function is a call. At -O3 the compiler uses all it knows.
+foreach(level 0 3)
+  foreach(name integers floats maths lanes atomics waiting launch streams)
+    hip_test(${name}_O${level} SOURCES ${name}.hip OPTIMIZE ${level})
+  endforeach()
+  hip_test(flushed_O${level} SOURCES floats.hip OPTIMIZE ${level} OPTIONS -fgpu-flush-denormals-to-zero -DFLUSHED)
+  # Unless told otherwise, hipcc inlines every function.
+  foreach(name control memory)
+    hip_test(${name}_O${level} SOURCES ${name}.hip OPTIMIZE ${level} OPTIONS --hipcc-func-supp)
+  endforeach()
+  wavetank_hip_program(hip_talker_O${level} SOURCES talker.hip OPTIMIZE ${level})
+endforeach()
+
+add_executable(hip_talker_tests talker_test.cpp)
+set_target_properties(hip_talker_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(hip_talker_tests PRIVATE TALKER_PREFIX="${CMAKE_CURRENT_BINARY_DIR}/hip_talker_")
+target_compile_options(hip_talker_tests PRIVATE -O0)
+target_link_libraries(hip_talker_tests PRIVATE wavetank_test_support GTest::gmock GTest::gtest_main)
+add_dependencies(hip_talker_tests hip_talker_O0 hip_talker_O3)
+add_test(NAME hip.talker COMMAND hip_talker_tests)
+
+add_test(NAME hip.demo COMMAND ${run} $<TARGET_FILE:ripple_tank>)
+
+# The executor is compiled once for each level of the host's vector instructions, and each copy must be right.
+set(host_isas baseline avx2 avx512)
+set(cpu_flags sse2 avx2 avx512vl)
+foreach(isa flag IN ZIP_LISTS host_isas cpu_flags)
+  foreach(name integers floats flushed maths lanes memory)
+    add_test(NAME hip.${name}_O3.${isa}
+             COMMAND sh -c "grep -qw ${flag} /proc/cpuinfo || exit 77; exec \"$@\"" sh ${run} $<TARGET_FILE:hip_${name}_O3>)
+    set_tests_properties(hip.${name}_O3.${isa} PROPERTIES ENVIRONMENT WAVETANK_HOST_ISA=${isa} SKIP_RETURN_CODE 77)
+  endforeach()
+endforeach()
+
+# Libraries that others wrote.
+hip_test(rocprim SOURCES rocprim.hip)
+find_library(WAVETANK_ROCRAND rocrand REQUIRED)
+hip_test(rocrand SOURCES rocrand.hip LIBRARIES ${WAVETANK_ROCRAND})
+find_library(WAVETANK_ROCSPARSE rocsparse)
+if(WAVETANK_ROCSPARSE)
+  hip_test(rocsparse SOURCES rocsparse.cpp LIBRARIES ${WAVETANK_ROCSPARSE})
+endif()
