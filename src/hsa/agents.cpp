@@ -21,6 +21,37 @@ constexpr u32 kMostQueues = 128;
 constexpr u32 kNoLimit = std::numeric_limits<u32>::max();
 constexpr size_t kUuidBytes = 21;
 
+// There are no images, but hipMallocPitch and hipMalloc3D, which need none, fail unless a GPU says that it has them.
+// So it says so, with a largest size of 0.
+hsa_status_t image_info(const Agent& agent, u32 attribute, Answer answer) {
+  constexpr u32 kPitchAlignment = 256;
+  switch (attribute) {
+    case HSA_AGENT_INFO_EXTENSIONS:
+      return answer.as<std::array<u8, kExtensionMaskBytes>>({u8(agent.is_gpu() ? 1 << HSA_EXTENSION_IMAGES : 0)});
+    case HSA_EXT_AGENT_INFO_IMAGE_LINEAR_ROW_PITCH_ALIGNMENT:
+      return answer.as<u32>(kPitchAlignment);
+    // The header says size_t for these, but AMD's runtime writes 32 bits and its clients make room for no more.
+    case HSA_EXT_AGENT_INFO_IMAGE_1D_MAX_ELEMENTS:
+    case HSA_EXT_AGENT_INFO_IMAGE_1DA_MAX_ELEMENTS:
+    case HSA_EXT_AGENT_INFO_IMAGE_1DB_MAX_ELEMENTS:
+    case HSA_EXT_AGENT_INFO_IMAGE_ARRAY_MAX_LAYERS:
+      return answer.as<u32>(0);
+    case HSA_EXT_AGENT_INFO_MAX_IMAGE_RD_HANDLES:
+    case HSA_EXT_AGENT_INFO_MAX_IMAGE_RORW_HANDLES:
+    case HSA_EXT_AGENT_INFO_MAX_SAMPLER_HANDLERS:
+      return answer.as<u32>(1);
+    case HSA_EXT_AGENT_INFO_IMAGE_2D_MAX_ELEMENTS:
+    case HSA_EXT_AGENT_INFO_IMAGE_2DA_MAX_ELEMENTS:
+    case HSA_EXT_AGENT_INFO_IMAGE_2DDEPTH_MAX_ELEMENTS:
+    case HSA_EXT_AGENT_INFO_IMAGE_2DADEPTH_MAX_ELEMENTS:
+      return answer.as<std::array<u32, 2>>({});
+    case HSA_EXT_AGENT_INFO_IMAGE_3D_MAX_ELEMENTS:
+      return answer.as<std::array<u32, 3>>({});
+    default:
+      return unknown_attribute("agent", attribute);
+  }
+}
+
 // The host gives zero for what only a GPU has.
 hsa_status_t gpu_info(const Agent& agent, u32 attribute, Answer answer) {
   const DeviceDescription none;
@@ -65,7 +96,7 @@ hsa_status_t gpu_info(const Agent& agent, u32 attribute, Answer answer) {
     case HSA_AMD_AGENT_INFO_MEMORY_WIDTH:
       return answer.as<u32>(if_gpu(kMemoryBusBits));
     default:
-      return unknown_attribute("agent", attribute);
+      return image_info(agent, attribute, answer);
   }
 }
 
@@ -116,8 +147,6 @@ hsa_status_t agent_info(const Runtime& runtime, const Agent& agent, u32 attribut
       return answer.as<std::array<u32, 4>>(kCacheBytes);
     case HSA_AMD_AGENT_INFO_CACHELINE_SIZE:
       return answer.as<u32>(kCacheLineBytes);
-    case HSA_AGENT_INFO_EXTENSIONS:
-      return answer.zeros(kExtensionMaskBytes);
     case HSA_AMD_AGENT_INFO_HDP_FLUSH:
       return answer.as<hsa_amd_hdp_flush_t>({});
     case HSA_AMD_AGENT_INFO_SVM_DIRECT_HOST_ACCESS:

@@ -50,6 +50,7 @@ TEST(Agents, WriteNoMoreThanTheHeaderSays) {
       {HSA_AMD_AGENT_INFO_HDP_FLUSH, sizeof(hsa_amd_hdp_flush_t)},
       {HSA_AMD_AGENT_INFO_COOPERATIVE_QUEUES, sizeof(bool)},
       {HSA_AMD_AGENT_INFO_UUID, 21},
+      {HSA_EXT_AGENT_INFO_IMAGE_3D_MAX_ELEMENTS, 3 * sizeof(u32)},  // What HIP has room for.
       {HSA_AMD_AGENT_INFO_SVM_DIRECT_HOST_ACCESS, sizeof(bool)},
   };
   const Session session;
