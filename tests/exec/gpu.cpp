@@ -1,0 +1,135 @@
+#include "gpu.h"
+
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+
+#include <cstring>
+#include <map>
+#include <sstream>
+
+#include "base/bits.h"
+#include "binary/code_object.h"
+#include "exec/host_handlers.h"
+#include "support/gpu_inputs.h"
+
+namespace wavetank::test {
+namespace {
+
+std::string assembly_of(const KernelText& kernel, size_t number) {
+  std::map<std::string, std::string> settings = {{"next_free_vgpr", "64"},
+                                                 {"next_free_sgpr", "96"},
+                                                 {"accum_offset", "32"},
+                                                 {"user_sgpr_kernarg_segment_ptr", "1"}};
+  for (const auto& [name, value] : assignments_in(kernel.settings)) settings[name] = value;
+  std::string text = fmt::format(".text\n.p2align 8\nk{0}:\n{1}\ns_endpgm\n.rodata\n.p2align 6\n.amdhsa_kernel k{0}\n",
+                                 number, kernel.code);
+  for (const auto& [name, value] : settings) text += fmt::format(".amdhsa_{} {}\n", name, value);
+  return text + ".end_amdhsa_kernel\n";
+}
+
+}  // namespace
+
+std::vector<std::pair<std::string, std::string>> assignments_in(const std::string& text) {
+  std::vector<std::pair<std::string, std::string>> assignments;
+  std::istringstream words(text);
+  for (std::string word; words >> word;)
+    assignments.emplace_back(word.substr(0, word.find('=')), word.substr(word.find('=') + 1));
+  return assignments;
+}
+
+std::vector<std::string> host_levels() {
+  std::vector<std::string> levels;
+  for (const char* level : {"baseline", "avx2", "avx512"})
+    if (find_host_handlers(level) != nullptr) levels.emplace_back(level);
+  return levels;
+}
+
+Gpu::Gpu(unsigned threads, const std::string& target)
+    : device(as_runnable(find_devices(target)[0])), threads_(threads) {
+  new_scheduler();
+}
+
+Gpu::~Gpu() {
+  scheduler.reset();
+  for (const std::span<u8> mapping : mappings_) munmap(mapping.data(), mapping.size());
+}
+
+void Gpu::new_scheduler() {
+  const auto on_fault = [this](const Fault& fault) {
+    const std::lock_guard lock(mutex_);
+    fault_ = fault;
+    changed_.notify_all();
+  };
+  scheduler.emplace(memory, SchedulerOptions{threads_, on_fault, [this] { ++interrupts; }});
+  running_ = 0;
+}
+
+u8* Gpu::reserve(size_t bytes) {
+  const size_t usable = round_up(bytes, kPageBytes), all = usable + 2 * kPageBytes;
+  u8* const start = static_cast<u8*>(mmap(nullptr, all, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  if (mprotect(start + kPageBytes, usable, PROT_READ | PROT_WRITE) != 0) throw std::bad_alloc();
+  mappings_.emplace_back(start, all);
+  return start + kPageBytes;
+}
+
+std::vector<u64> Gpu::load(const std::vector<KernelText>& kernels, const std::string& macros) {
+  std::string assembly = macros;
+  for (size_t i = 0; i < kernels.size(); ++i) assembly += assembly_of(kernels[i], i);
+  GpuInputs inputs;
+  const std::string file = read_file(inputs.assemble(assembly, "gfx90a"));
+  const CodeObject object({reinterpret_cast<const u8*>(file.data()), file.size()});
+
+  const std::vector<Segment> segments = object.segments();
+  u8* const image = reserve(segments.back().address + segments.back().memory_size);
+  const u64 base = reinterpret_cast<u64>(image);
+  for (const Segment& segment : segments) {
+    std::memcpy(image + segment.address, segment.bytes.data(), segment.bytes.size());
+    memory.add({base + segment.address, segment.memory_size, "code object", segment.writable, segment.executable});
+  }
+  std::vector<u64> descriptors;
+  for (const KernelCode& kernel : object.kernels()) descriptors.push_back(base + kernel.descriptor_address);
+  if (descriptors.size() != kernels.size()) throw std::logic_error("the code object lacks some of its kernels");
+  return descriptors;
+}
+
+Launch Gpu::prepare(u64 descriptor, u64 arguments, const std::string& host_level) {
+  setenv("WAVETANK_HOST_ISA", host_level.c_str(), 1);
+  return {.kernel = prepare_kernel(device, memory, descriptor),
+          .grid = {64, 1, 1},
+          .workgroup = {64, 1, 1},
+          .kernarg_address = arguments};
+}
+
+void Gpu::start(Launch launch) {
+  launch.on_done = [this] {
+    const std::lock_guard lock(mutex_);
+    --running_;
+    changed_.notify_all();
+  };
+  const std::lock_guard lock(mutex_);
+  scheduler->submit(std::move(launch));
+  ++running_;
+}
+
+std::optional<Fault> Gpu::wait() {
+  std::unique_lock lock(mutex_);
+  if (!changed_.wait_for(lock, std::chrono::seconds(30), [&] { return running_ == 0 || fault_; }))
+    throw std::runtime_error("a kernel does not end");
+  std::optional<Fault> fault = std::exchange(fault_, {});
+  lock.unlock();
+  if (fault) new_scheduler();
+  return fault;
+}
+
+std::optional<Fault> Gpu::run(Launch launch) {
+  start(std::move(launch));
+  return wait();
+}
+
+void Gpu::finish(Launch launch) {
+  if (const std::optional<Fault> fault = run(std::move(launch)))
+    ADD_FAILURE() << fault->where.instruction << ": " << fault->message;
+}
+
+}  // namespace wavetank::test

@@ -1,0 +1,179 @@
+#include "lane_model.h"
+
+#include <fmt/format.h>
+
+#include <cfenv>
+
+#include "base/bits.h"
+
+namespace wavetank::test {
+namespace {
+
+u32 fraction_bits(ValueType type) { return type.bytes == 8 ? 52 : type.bytes == 4 ? 23 : 10; }
+
+u64 awkward_integer(u32 width) {
+  const u64 power = u64{1} << random_bits() % width, near = random_bits() % 3 - 1;
+  switch (random_bits() % 10) {
+    case 0:
+    case 1:
+      return near;
+    case 2:
+      return (u64{1} << (width - 1)) + near;
+    case 3:
+      return power + near;
+    case 4:
+      return random_bits() % 140 - 70;
+    case 5:
+      return random_bits() & 0x00ff'ff00'00ff'00ff << random_bits() % 2 * 8;
+    default:
+      return random_bits();
+  }
+}
+
+u64 awkward_float(ValueType type) {
+  const u32 fraction_width = fraction_bits(type);
+  const u64 top = low_bits(type.bytes * 8 - 1 - fraction_width), one = top / 2, any = random_bits();
+  const u64 exponents[] = {0, any % 3, top, top - any % 3, one + any % 3 - 1, one + any % 12 - 4, one + any % 34, any};
+  const u64 fractions[] = {0, 0, 1, ~u64{0}, random_bits() << (fraction_width - 3), random_bits(), random_bits()};
+  return random_bits() % 2 << (type.bytes * 8 - 1) |
+         (exponents[random_bits() % std::size(exponents)] & top) << fraction_width |
+         (fractions[random_bits() % std::size(fractions)] & low_bits(fraction_width));
+}
+
+bool is_packed(const Model& model) { return model.quirk == kPacked || model.quirk == kPackedAccumulates; }
+bool accumulates(const Model& model) { return model.quirk >= kAccumulates; }
+
+u32 source_register(const Model& model, size_t index) {
+  return accumulates(model) && index + 1 == model.function.sources.size() ? 0 : 2 + 2 * index;
+}
+
+std::string assembly_of(const Model& model, char file) {
+  if (model.instruction.find(',') != std::string::npos) return model.instruction;
+  const Function& function = model.function;
+  std::vector<std::string> operands;
+  const auto add = [&](u32 first, ValueType type) {
+    operands.push_back(type.bytes == 8 ? fmt::format("{}[{}:{}]", file, first, first + 1)
+                                       : fmt::format("{}{}", file, first));
+  };
+  if (function.result.bytes != 0) add(0, function.result);
+  if (file == 'v' && function.writes_flag) operands.emplace_back("vcc");
+  for (size_t i = 0; i < function.sources.size() - accumulates(model); ++i) add(2 + 2 * i, function.sources[i]);
+  if (file == 'v' && function.reads_flag) operands.emplace_back("vcc");
+  std::string text = model.instruction;
+  return text.insert(std::min(text.find(' '), text.size()), fmt::format(" {}", fmt::join(operands, ", ")));
+}
+
+void fill_sources(const Model& model, u32* registers) {
+  const std::vector<ValueType>& sources = model.function.sources;
+  u64 value = 0;
+  for (size_t i = 0; i < sources.size(); ++i) {
+    // Equal operands are an edge too.
+    if (i == 0 || sources[i].bytes != sources[i - 1].bytes || random_bits() % 16 != 0) {
+      value = awkward_value(sources[i]);
+      if (is_packed(model)) value = u16(value) | awkward_value(sources[i]) << 16;
+    }
+    std::memcpy(registers + source_register(model, i), &value, sizeof value);
+  }
+}
+
+bool is_close(const Model& model, u64 actual, u64 expected) {
+  const ValueType type = model.function.result;
+  if (!type.is_float || actual == expected) return actual == expected;
+  if (is_nan_bits(type, actual) || is_nan_bits(type, expected))
+    return is_nan_bits(type, actual) && is_nan_bits(type, expected);
+  return std::max(actual, expected) - std::min(actual, expected) <= model.ulps;
+}
+
+// Puts the function's result in `registers`, or the actual one if that is close enough. Returns the flag.
+bool apply(const Model& model, u32* registers, const u32* actual, bool flag) {
+  const Function& function = model.function;
+  const u32 bytes = function.result.bytes;
+  for (u32 at = 0; at <= (is_packed(model) ? 2 : 0); at += 2) {
+    u64 arguments[4] = {}, found = 0;
+    for (size_t i = 0; i < function.sources.size(); ++i)
+      std::memcpy(&arguments[i], reinterpret_cast<u8*>(registers + source_register(model, i)) + at, sizeof(u64));
+    arguments[function.sources.size()] = flag;
+    const Function::Result result = function(arguments);
+    flag = result.flag.value_or(flag);
+    std::memcpy(&found, reinterpret_cast<const u8*>(actual) + at, bytes);
+    if (bytes == 2 && model.quirk == kPlain) registers[0] = 0;
+    std::memcpy(reinterpret_cast<u8*>(registers) + at, is_close(model, found, result.bits) ? &found : &result.bits,
+                bytes);
+  }
+  return flag;
+}
+
+std::string check_lanes(const Model& model, const WaveState& before, const WaveState& after) {
+  constexpr int kRoundings[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+  WaveState expected = before;
+  if (model.function.writes_flag) expected.vcc = 0;
+  std::fesetround(kRoundings[before.mode >> (model.function.result.bytes == 4 ? 0 : 2) & 3]);
+  for (u32 lane = 0; lane < kLanes; ++lane)
+    if (has_lane(before.exec, lane))
+      expected.vcc |= u64{apply(model, expected.v[lane], after.v[lane], has_lane(before.vcc, lane))} << lane;
+  std::fesetround(FE_TONEAREST);
+  if (model.instruction.starts_with("v_cmpx")) expected.exec = expected.vcc;
+
+  for (u32 lane = 0; lane < kLanes; ++lane)
+    if (std::memcmp(after.v[lane], expected.v[lane], sizeof after.v[lane]) != 0 ||
+        has_lane(after.vcc ^ expected.vcc, lane))
+      return fmt::format("from {:#x} it gives {:#x} and flag {}, not {:#x} and flag {}",
+                         fmt::join(before.v[lane], before.v[lane] + 8, " "),
+                         fmt::join(after.v[lane], after.v[lane] + 2, " "), has_lane(after.vcc, lane),
+                         fmt::join(expected.v[lane], expected.v[lane] + 2, " "), has_lane(expected.vcc, lane));
+  return differences(after, expected);
+}
+
+}  // namespace
+
+u64 awkward_value(ValueType type) {
+  const u64 own = low_bits(type.bytes * 8);
+  return ((type.is_float ? awkward_float(type) : awkward_integer(type.bytes * 8)) & own) | (random_bits() & ~own);
+}
+
+bool is_nan_bits(ValueType type, u64 bits) {
+  const u64 magnitude = low_bits(type.bytes * 8 - 1);
+  return (bits & magnitude) > (magnitude & ~low_bits(fraction_bits(type)));
+}
+
+void check_vector_models(const std::vector<Model>& models, u32 mode, u32 waves) {
+  WaveState blank;
+  blank.mode = mode;
+  std::vector<Snippet> snippets;
+  for (const Model& model : models) {
+    Snippet& snippet =
+        snippets.emplace_back(assembly_of(model, 'v'), std::vector(waves, blank),
+                              std::bind_front(check_lanes, std::cref(model)), fmt::format("mode {:#x}", mode));
+    for (WaveState& wave : snippet.waves) {
+      wave.vcc = random_bits();
+      for (u32* const lane : wave.v) fill_sources(model, lane);
+    }
+    snippet.waves[0].exec = random_bits();
+    snippet.waves[1].exec = random_bits() << 32;
+  }
+  run_snippets(snippets);
+}
+
+void check_scalar_models(const std::vector<Model>& models) {
+  constexpr size_t kWaves = 150;
+  std::vector<Snippet> snippets;
+  for (const Model& model : models) {
+    std::vector<WaveState> waves(kWaves, WaveState());
+    for (WaveState& wave : waves) {
+      wave.scc = random_bits() % 2;
+      fill_sources(model, wave.s);
+    }
+    snippets.emplace_back(
+        assembly_of(model, 's'), std::move(waves), [&model](const WaveState& before, const WaveState& after) {
+          WaveState expected = before;
+          expected.scc = apply(model, expected.s, after.s, before.scc != 0);
+          const std::string problem = differences(after, expected);
+          return problem.empty()
+                     ? problem
+                     : fmt::format("{}It began with {:#x}", problem, fmt::join(before.s, before.s + 6, " "));
+        });
+  }
+  run_snippets(snippets);
+}
+
+}  // namespace wavetank::test
