@@ -137,30 +137,47 @@ double status_megabytes(std::string_view key) {
   throw Error("/proc/self/status has no line for {}", key);
 }
 
+// Resident memory in megabytes, by the file that it maps.
+struct Resident {
+  double hip = 0, other_files = 0, no_file = 0;
+};
+
+Resident resident_memory() {
+  Resident resident;
+  double* owner = &resident.no_file;
+  std::ifstream mappings("/proc/self/smaps");
+  for (std::string line; std::getline(mappings, line);) {
+    const auto has = [&](std::string_view part) { return line.find(part) != std::string::npos; };
+    if (line.starts_with("Rss:")) *owner += std::stod(line.substr(4)) / 1024;
+    if (line.find(':') < line.find('-')) continue;  // Only the first line of a mapping starts with a range.
+    // HIP compiles its own kernels at start-up, with an LLVM of its own.
+    const bool is_hip = has("/libamdhip64") || has("/libamd_comgr") || has("/libLLVM-15");
+    owner = is_hip ? &resident.hip : has("/") ? &resident.other_files : &resident.no_file;
+  }
+  return resident;
+}
+
 // The program allocates four bytes, so all that this prints belongs to HIP or to the runtime under it.
 void print_memory(std::string_view /*filter*/) {
-  const double at_start = status_megabytes("VmRSS:");
   Arrays arrays;
   unsigned& finished = arrays.add<unsigned>(1)[0];
-  const double with_device = status_megabytes("VmRSS:");
-  // HIP compiles its own kernels when the first stream is made, with a copy of clang that it loads for the purpose.
-  hipStream_t stream = nullptr;
-  check(hipStreamCreate(&stream));
-  const double with_stream = status_megabytes("VmRSS:");
-  fmt::print("resident when main starts        {:>8.1f} MB\n", at_start);
-  fmt::print("added by opening the device      {:>8.1f} MB\n", with_device - at_start);
-  fmt::print("added by HIP's first stream      {:>8.1f} MB\n", with_stream - with_device);
+  launch_empty_kernel();
+  finish();
+  const Resident resident = resident_memory();
+  fmt::print("resident: HIP's libraries        {:>8.1f} MB\n", resident.hip);
+  fmt::print("resident: all other libraries    {:>8.1f} MB\n", resident.other_files);
+  fmt::print("resident: heap and stacks        {:>8.1f} MB\n", resident.no_file);
 
   std::ofstream("/proc/self/clear_refs") << 5;  // Resets the peak.
+  const double before = status_megabytes("VmRSS:");
   for (const unsigned blocks : {1u, 1u << 18}) {
     finished = 0;
     launch_hungry_kernel(blocks, &finished);
     finish();
     if (finished != blocks) throw Error("{} of {} workgroups finished", finished, blocks);
     fmt::print("{:<33}{:>8.1f} MB\n", fmt::format("peak added by a grid of {}", blocks),
-               status_megabytes("VmHWM:") - with_stream);
+               status_megabytes("VmHWM:") - before);
   }
-  check(hipStreamDestroy(stream));
 }
 
 constexpr struct {
