@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "runtime/finding.h"
 
 namespace wavetank {
@@ -36,7 +38,11 @@ AddressReport describe_address(const MemoryMap& memory, const Allocator& allocat
     return {"host-memory", "The address is in ordinary host memory, which a device without xnack+ cannot reach.",
             "Allocate it with hipMalloc, hipHostMalloc or hipMallocManaged, or call hipHostRegister."};
   }
-  if (!nearest) return {"out-of-bounds", "Nothing is allocated."};
+  // No index is likely to reach this far, so the distance would only mislead.
+  constexpr u64 kFarAway = u64{1} << 40;
+  if (!nearest || std::max(address, nearest->begin) - std::min(address, nearest->begin) > nearest->size + kFarAway) {
+    return {"out-of-bounds", "The address is nowhere near an allocation. The pointer may be unset or overwritten."};
+  }
   return {"out-of-bounds", fmt::format("The address is {}.", place_in(*nearest, address))};
 }
 

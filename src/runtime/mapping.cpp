@@ -51,13 +51,16 @@ Mapping::Mapping(u64 size, Use use) : size_(round_up(size, kPageBytes)) {
   // Huge pages save most of the cost of first touching memory. An allocation near the size of the host's memory can
   // only be meant for sparse use, where each touch would commit a whole one.
   const bool sparse = use == Use::kSparse || size_ > host_memory_bytes() / 2;
-  if (size_ >= 2 * kHugePageBytes) madvise(data(), size_, sparse ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
+  if (size_ > kHugePageBytes) madvise(data(), size_, sparse ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
 }
 
 Mapping::~Mapping() {
   munmap(host_pointer(reserved_.begin), reserved_.end - reserved_.begin);
   if (has_wide_guards_) --wide_mappings;
 }
+
+// As on hardware. The device's malloc finds the start of a 2 MiB slab by rounding an address down.
+u64 Mapping::alignment() const { return size_ >= kHugePageBytes ? kHugePageBytes : kPageBytes; }
 
 bool Mapping::map_with_wide_guards() {
   if (wide_mappings >= kMostWideMappings || address_space_is_limited()) return false;
@@ -66,7 +69,7 @@ bool Mapping::map_with_wide_guards() {
   if (begin == 0) return false;
   address_ = round_down(begin + kWideGuardBytes, kHugePageBytes);
   // Arrays that all start on the same boundary compete for the same cache sets.
-  if (size_ < 2 * kHugePageBytes) address_ += wide_mappings % 32 * kPageBytes;
+  if (alignment() == kPageBytes) address_ += wide_mappings % 32 * kPageBytes;
   if (mprotect(data(), size_, PROT_READ | PROT_WRITE) != 0) {
     munmap(host_pointer(begin), total);
     return false;
@@ -78,9 +81,9 @@ bool Mapping::map_with_wide_guards() {
 }
 
 bool Mapping::map_with_narrow_guards() {
-  const u64 total = size_ + 2 * kNarrowGuardBytes;
+  const u64 total = size_ + 2 * kNarrowGuardBytes + alignment() - kPageBytes;
   const u64 begin = map_anonymous(0, total, PROT_READ | PROT_WRITE);
-  address_ = begin + kNarrowGuardBytes;
+  address_ = round_up(begin + kNarrowGuardBytes, alignment());
   reserved_ = {begin, begin + total};
   return begin != 0;
 }

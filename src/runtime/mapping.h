@@ -25,6 +25,7 @@ class Mapping {
   void discard();
 
  private:
+  u64 alignment() const;
   bool map_with_wide_guards();
   bool map_with_narrow_guards();
 

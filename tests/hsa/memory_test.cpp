@@ -54,6 +54,15 @@ TEST(Memory, HoldsVeryManyAllocations) {
   for (void* one : all) must(hsa_amd_memory_pool_free(one));
 }
 
+// The device's malloc relies on it.
+TEST(Memory, AlignsLargeAllocationsTo2MiB) {
+  const Session session;
+  // Enough of them to use up the wide guards.
+  for (int count = 0; count < 1100; ++count) {
+    ASSERT_EQ(reinterpret_cast<u64>(session.device<u8>(2 * kMiB)) % (2 * kMiB), 0U) << count;
+  }
+}
+
 TEST(Memory, RefusesToFreeWhatIsNotAnAllocation) {
   const Session session;
   u8* memory = session.device<u8>(100);
@@ -192,6 +201,7 @@ TEST(Copies, RefuseABadRangeBeforeWritingAnything) {
       {small - 16, 32, "16 bytes before the host allocation"},
       {freed, 4, "which has been freed"},
       {reinterpret_cast<void*>(64), 4, "64 bytes past null"},
+      {reinterpret_cast<void*>(0xdead'beef'0000'0000), 4, "nowhere near an allocation"},
       {small, size_t{1} << 40, "past the end"},
   };
   const hsa_signal_t done = make_signal(1);
