@@ -16,11 +16,16 @@ namespace {
 using Visit = std::function<void(const Image&, const KernelFmas&)>;
 
 void for_each_kernel(Inputs& inputs, const Visit& visit) {
-  inputs.for_each_image([&](const Image& image) {
+  bool found = false;
+  const size_t images = inputs.for_each_image([&](const Image& image) {
     if (!image.code_object) return;
     const auto wanted = [&](std::string_view symbol) { return inputs.matches(demangle(symbol)); };
-    for (const KernelFmas& kernel : count_fmas(*image.code_object, wanted)) visit(image, kernel);
+    for (const KernelFmas& kernel : count_fmas(*image.code_object, wanted)) {
+      visit(image, kernel);
+      found = true;
+    }
   });
+  if (images != 0 && !found && inputs.errors().empty()) print_message("found no kernel to count in");
 }
 
 Json to_json(const FmaCounts& counts) {

@@ -21,7 +21,7 @@ constexpr char kTableText[] =
 
 constexpr std::string_view kRoleNames[] = {"dst",    "mask_dst", "src0",    "src1", "src2",    "scale0",
                                            "scale1", "mask_src", "address", "base", "soffset", "imm"};
-constexpr std::string_view kTypeNames[] = {"", "i16", "b16", "i64", "f64"};
+constexpr std::string_view kTypeNames[] = {"", "i16", "b16", "f16x2", "i64", "f64"};
 
 // Removes the text up to the first `separator`, or all of it, and returns it.
 std::string_view take(std::string_view& text, char separator) {

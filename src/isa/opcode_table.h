@@ -29,7 +29,7 @@ enum class Role : u8 {
 std::string_view role_name(Role role);
 
 // How an operand reads constants, as far as their text shows it.
-enum class ConstantType : u8 { kB32, kI16, kB16, kI64, kF64 };
+enum class ConstantType : u8 { kB32, kI16, kB16, kTwoF16, kI64, kF64 };
 
 struct OperandForm {
   enum class Source : u8 { kField, kVcc, kLiteral, kNumber };  // kNumber: the field's value is the operand.

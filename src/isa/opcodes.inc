@@ -2962,14 +2962,11 @@ vop2 dst:v1 mask_dst=vcc src0:vsc1 src1:v1 mask_src=vcc ; suffix ; sdwa sext0 se
   v_add_co_ci_u32=v_addc_co_u32 1010-1030:28
   v_sub_co_ci_u32=v_subb_co_u32 1010-1030:29
   v_subrev_co_ci_u32=v_subbrev_co_u32 1010-1030:2a
-vop2 dst:v1 src0:vsc1 src1:v1 ; accumulates
-  v_pk_fmac_f16 1100-1250:3c
 vop2 dst:v1 src0:vsc1 src1:v1 ; accumulates ; dpp ; dpp8
   v_dot4c_i32_i8 1011:d 1030:d
 vop2 dst:v1 src0:vsc1 src1:v1 ; accumulates ; dpp neg0 neg1 abs0 abs1 ; dpp8
   v_dot2acc_f32_f16=v_dot2c_f32_f16 1100-1150:2
   v_dot2c_f32_f16 1011:2 1030:2
-  v_pk_fmac_f16 1010-1030:3c
 vop2 dst:v1 src0:vsc1 src1:v1 ; suffix ; dpp ; dpp8
   v_add_nc_u32=v_add_u32 1100-1250:25
   v_and_b32 1100-1250:1b
@@ -3079,8 +3076,6 @@ vop2 dst:v1 src0:vsc1 src1:v1 ; suffix accumulates ; dpp neg0 neg1 abs0 abs1
 vop2 dst:v1 src0:vsc1 src1:v1 ; suffix accumulates ; dpp neg0 neg1 abs0 abs1 ; dpp8
   v_fmac_f32 1010-1250:2b
   v_mac_f32 1010-1013:1f
-vop2 dst:v1 src0:vsc1 src1:v1 ; suffix accumulates ; sdwa clamp omod ; dpp neg0 neg1 abs0 abs1
-  v_pk_fmac_f16 908-950:3c
 vop2 dst:v1 src0:vsc1 src1:v1 ; suffix accumulates ; sdwa neg0 neg1 abs0 abs1 clamp ; dpp neg0 neg1 abs0 abs1
   v_mac_f32 803-810:16
 vop2 dst:v1 src0:vsc1 src1:v1 mask_src=vcc ; suffix ; dpp neg0 neg1 abs0 abs1 ; dpp8
@@ -3134,6 +3129,12 @@ vop2 dst:v1 src0:vsc1.b16 src1:v1 src2=literal:1
 vop2 dst:v1 src0:vsc1.b16 src1=literal:1 src2=src1:v1
   v_fmamk_f16 1010-1030:37
   v_madmk_f16 803-950:24
+vop2 dst:v1 src0:vsc1.f16x2 src1:v1 ; accumulates
+  v_pk_fmac_f16 1100-1250:3c
+vop2 dst:v1 src0:vsc1.f16x2 src1:v1 ; accumulates ; dpp neg0 neg1 abs0 abs1 ; dpp8
+  v_pk_fmac_f16 1010-1030:3c
+vop2 dst:v1 src0:vsc1.f16x2 src1:v1 ; suffix accumulates ; sdwa clamp omod ; dpp neg0 neg1 abs0 abs1
+  v_pk_fmac_f16 908-950:3c
 vop2 dst:v1 src0:vsc1.i16 src1:v1 ; suffix ; sdwa sext0 sext1 clamp ; dpp
   v_add_u16 803-950:26
   v_ashrrev_i16 803-950:2c
@@ -4602,26 +4603,22 @@ vop3p dst:v1 src0:a1
   v_accvgpr_read_b32 908-950:58
 vop3p dst:v1 src0:vsc1 src1:vsc1 ; neg0 neg1 neghi0 neghi1 clamp sel0 sel1 selhi0 selhi1
   v_pk_add_bf16 1250:23
-  v_pk_add_f16 900-1250:f
+  v_pk_add_f16 900-950:f
   v_pk_add_i16 900-1250:2
   v_pk_add_u16 900-1250:a
   v_pk_ashrrev_i16 900-1250:6
   v_pk_lshlrev_b16 900-1250:4
   v_pk_lshrrev_b16 900-1250:5
-  v_pk_max_f16 900-1150:12
+  v_pk_max_f16 900-950:12
   v_pk_max_i16 900-1250:7
   v_pk_max_num_bf16 1250:2c
-  v_pk_max_num_f16=v_pk_max_f16 1200-1250:1c
   v_pk_max_u16 900-1250:c
-  v_pk_maximum_f16 1200-1250:1e
-  v_pk_min_f16 900-1150:11
+  v_pk_min_f16 900-950:11
   v_pk_min_i16 900-1250:8
   v_pk_min_num_bf16 1250:2b
-  v_pk_min_num_f16=v_pk_min_f16 1200-1250:1b
   v_pk_min_u16 900-1250:d
-  v_pk_minimum_f16 1200-1250:1d
   v_pk_mul_bf16 1250:2a
-  v_pk_mul_f16 900-1250:10
+  v_pk_mul_f16 900-950:10
   v_pk_mul_lo_u16 900-1250:1
   v_pk_sub_i16 900-1250:3
   v_pk_sub_u16 900-1250:b
@@ -4653,13 +4650,11 @@ vop3p dst:v1 src0:vsc1 src1:vsc1 src2:vsc1 ; neg0 neg1 neg2 neghi0 neghi1 neghi2
   v_mad_mixhi_f16 900:22
   v_mad_mixlo_f16 900:21
   v_pk_fma_bf16 1250:11
-  v_pk_fma_f16 900-1250:e
+  v_pk_fma_f16 900-950:e
   v_pk_mad_i16 900-1250:0
   v_pk_mad_u16 900-1250:9
-  v_pk_max3_num_f16 1250:39
-  v_pk_maximum3_f16 950:1c 1250:37
-  v_pk_min3_num_f16 1250:38
-  v_pk_minimum3_f16 950:1b 1250:36
+  v_pk_maximum3_f16 950:1c
+  v_pk_minimum3_f16 950:1b
 vop3p dst:v1 src0:vsc1 src1:vsc1 src2:vsc1 ; neg0 neg1 neg2 neghi0 neghi1 neghi2 clamp sel0 sel1 sel2 selhi0 selhi1 selhi2 ; dpp same ; dpp8 same
   v_dot2_f32_bf16 1100-1200:1a
   v_dot2_f32_f16 1100-1200:13
@@ -4679,6 +4674,21 @@ vop3p dst:v1 src0:vsc1.b16 src1:vsc1.b16 src2:vsc1.b16 ; neg0 neg1 neg2 neghi0 n
   v_fma_mix_f32 1100-1250:20
   v_fma_mixhi_f16 1100-1250:22
   v_fma_mixlo_f16 1100-1250:21
+vop3p dst:v1 src0:vsc1.f16x2 src1:vsc1.f16x2 ; neg0 neg1 neghi0 neghi1 clamp sel0 sel1 selhi0 selhi1
+  v_pk_add_f16 1010-1250:f
+  v_pk_max_f16 1010-1150:12
+  v_pk_max_num_f16=v_pk_max_f16 1200-1250:1c
+  v_pk_maximum_f16 1200-1250:1e
+  v_pk_min_f16 1010-1150:11
+  v_pk_min_num_f16=v_pk_min_f16 1200-1250:1b
+  v_pk_minimum_f16 1200-1250:1d
+  v_pk_mul_f16 1010-1250:10
+vop3p dst:v1 src0:vsc1.f16x2 src1:vsc1.f16x2 src2:vsc1.f16x2 ; neg0 neg1 neg2 neghi0 neghi1 neghi2 clamp sel0 sel1 sel2 selhi0 selhi1 selhi2
+  v_pk_fma_f16 1010-1250:e
+  v_pk_max3_num_f16 1250:39
+  v_pk_maximum3_f16 1250:37
+  v_pk_min3_num_f16 1250:38
+  v_pk_minimum3_f16 1250:36
 vop3p dst:v16 src0:v1 src1:v1 src2:vc16 ; cbsz abid blgp acc acc0 acc1
   v_mfma_f32_16x16x1_4b_f32=v_mfma_f32_16x16x1f32 942-950:41
   v_mfma_f32_16x16x1f32 90a:41

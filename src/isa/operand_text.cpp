@@ -65,6 +65,7 @@ std::string literal_text(const Operand& operand, const OperandForm& form) {
   const bool has_inline_form =
       (integer >= -16 && integer <= 64) || std::ranges::any_of(kInlineFloats, [&](const InlineFloat& constant) {
         if (form.type == ConstantType::kF64) return bits << 32 == std::bit_cast<u64>(f64{constant.value});
+        if (form.type == ConstantType::kTwoF16) return bits == constant.half_bits;
         return form.type != ConstantType::kI64 &&
                (bits == constant.half_bits || bits == std::bit_cast<u32>(constant.value));
       });

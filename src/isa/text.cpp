@@ -96,6 +96,7 @@ class Writer {
       return named("prefetch") || (gfx_ >= Gfx::k10 && in_.memory.offset == 0 && gfx_ < Gfx::k12)
                  ? "null"
                  : fmt::format("{:#x}", in_.memory.offset);
+    if (named("tensor_")) return "null";
     return form.role == Role::kDst || in_.format == Format::kFlat ? "" : "off";
   }
 

@@ -160,8 +160,8 @@ TEST(Decoder, RefusesWhatWouldTakeTheExecutorOutOfBounds) {
 }
 
 TEST(Decoder, KeepsOperandsInTheirFilesOnAnyBytes) {
-  std::mt19937 random(1);
   for (const InstructionSet& set : instruction_sets()) {
+    std::mt19937 random(find_processor(set.name)->machine);
     const Decoder decoder = decoder_for(set.name);
     const unsigned vgprs = set.gfx == Gfx::k1250 ? 1024 : 256;
     for (int i = 0; i < 20000; ++i) {

@@ -18,13 +18,12 @@ using testing::IsEmpty;
 class Walker {
  public:
   Walker(LlvmComparison& comparison, const Layout& layout, Gfx gfx)
-      : comparison_(comparison), layout_(layout), gfx_(gfx) {
+      : comparison_(comparison), layout_(layout), gfx_(gfx), random_(u32(layout.match)) {
     for (Field field = Field::kExtraDwords; field < Field::kNone; ++field)
       if (layout[field]) fields_.push_back(field);
   }
 
   void walk(u32 number, const OpcodeTable::Entry& entry, unsigned steps) {
-    random_.seed(number + 1);
     Bits bits = 0;
     bool valid = false;
     for (int attempt = 0; attempt < 400 && !valid; ++attempt)
@@ -139,7 +138,7 @@ TEST_P(EveryOpcode, AgreesWithLlvm) {
 TEST_P(EveryOpcode, AgreesWithLlvmOnRandomBytes) {
   const Processor& processor = *find_processor(GetParam().name);
   LlvmComparison comparison(processor, processor.default_wave_size());
-  std::mt19937 random(1);
+  std::mt19937 random(processor.machine);
   for (unsigned i = 0; i < 1000 * walk_steps(); ++i) {
     // Fields that an opcode does not use must mostly be zero.
     std::array<u32, 6> words{u32(random())};

@@ -9,6 +9,16 @@
 #include "support/process.h"
 
 namespace wavetank::test {
+namespace {
+
+// LLVM lets src_scc and its like stand as a result, or where a VGPR must be. We do not.
+bool misplaces_a_computed_source(std::string_view text) {
+  const size_t source = text.find(" src_");
+  if (source == std::string_view::npos || !text.starts_with("v_")) return false;
+  return source == text.find(' ') || text.starts_with("v_read") || text.starts_with("v_mfma");
+}
+
+}  // namespace
 
 std::vector<Bytes> assemble_lines(const Processor& processor, unsigned wave_size,
                                   const std::vector<std::string>& lines) {
@@ -46,8 +56,7 @@ std::optional<LlvmDisassembler::Line> LlvmComparison::add(std::span<const u8> co
   const std::string text = ours ? decoder_.to_text(*ours) : "";
   if (!theirs) return theirs;
 
-  // LLVM lets a read-only source such as src_scc be a result. We do not.
-  if (!ours && theirs->text.find(" src_") == theirs->text.find(' ') && theirs->text.starts_with("v_")) return theirs;
+  if (!ours && misplaces_a_computed_source(theirs->text)) return theirs;
 
   const bool name_only = ours && ours->format >= Format::kImage;
   if (ours && ours->size == theirs->size && (name_only ? theirs->text.starts_with(text) : theirs->text == text)) {

@@ -196,6 +196,7 @@ class Probe {
     operand.kinds += 'c';
     const auto literal = layout_.takes_literal ? operand_with(operand.field, position, kLiteralCode) : std::nullopt;
     if (literal && literal->text == "0x4321") operand.type = "b16";
+    if (literal && line_->mnemonic.starts_with("v_pk_") && line_->mnemonic.ends_with("_f16")) operand.type = "f16x2";
     if (constant->text == "0x3118") operand.type = "i16";
     if (constant->text == "0.15915494309189532") operand.type = contains_any(line_->mnemonic, {"f64"}) ? "f64" : "i64";
   }
