@@ -39,12 +39,23 @@ struct HostHandlers {
   // By Space, then by place in kTransferSizes. Loads of less than a dword extend with zeros.
   using Transfers = std::array<std::array<Handler, kTransferSizes.size()>, size_t(Space::kCount)>;
   Transfers loads{}, stores{};
+  Transfers ramp_loads{}, ramp_stores{};  // For addresses that may be ramps. Null where the space has none.
+
+  // By VectorOperation::name. See ramp.h.
+  std::unordered_map<std::string_view, Handler> ramp_operations;
+  Handler set_workitem_ids = nullptr;
+  // These take a RowList.
+  Handler settle = nullptr;             // Brings stale rows up to date.
+  Handler settle_if_partial = nullptr;  // The same, if EXEC is not full.
+  Handler hold_as_rows = nullptr;       // Notes that rows which are up to date have no ramps.
 
   Handler spread_scalar = nullptr;  // Scalar source 0 to the uniform row `dst`.
   Handler permute = nullptr;        // Each lane reads src[1] in the lane that src[0] addresses.
   Handler swizzle = nullptr;        // The same, with a LaneRoute for the addresses.
   Handler begin_dpp = nullptr;      // Routes src[1], saves EXEC, and turns off the lanes that must not be written.
 };
+
+using RowList = std::vector<u16>;
 
 // A pattern of lanes that is known when the instruction is lowered.
 struct alignas(64) LaneRoute {

@@ -17,10 +17,12 @@ std::span<const u8> Program::fetch(u64 pc) const {
 const Step* Program::find_or_lower(u64 location) {
   const std::lock_guard lock(mutex_);
   if (!entries_.contains(location)) {
-    if (fetch(pc_of(location)).empty()) return nullptr;
-    const std::vector<Site> sites = find_sites(
-        decoder_, [&](u64 pc) { return fetch(pc); }, location, [&](u64 other) { return entries_.contains(other); });
-    const auto entries = lower(traits_, sites, code_.emplace_back());
+    const u64 entry = location & ~kKernelStart;
+    if (fetch(pc_of(entry)).empty()) return nullptr;
+    std::vector<Site> sites = find_sites(
+        decoder_, [&](u64 pc) { return fetch(pc); }, entry,
+        [&](u64 other) { return other != entry && entries_.contains(other); });
+    const auto entries = lower(traits_, std::move(sites), location, code_.emplace_back());
     entries_.insert(entries.begin(), entries.end());
   }
   const Entry& entry = *entries_.find(location);

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "exec/fault.h"
+#include "exec/ramp.h"
 #include "exec/step.h"
 #include "isa/instruction.h"
 #include "semantics/lane_types.h"
@@ -31,6 +32,7 @@ constexpr u32 kSpareRow = 3 * kRowBytes;
 // For values between the steps of one instruction.
 constexpr u32 kFirstTemporaryRow = 5 * kRowBytes;
 constexpr u32 kFirstRegisterRow = 32 * kRowBytes;
+constexpr u32 kRowCount = kFirstRegisterRow / kRowBytes + kMaxVectorRegisters;
 
 // A slot is a scalar register, or one of these. Each can be read as 64 bits.
 constexpr u8 kSccSlot = kScalarRegisterCount;
@@ -79,7 +81,14 @@ struct alignas(64) Wave {
   ExtentCache* extents;
   const WaveServices* services;
 
-  alignas(64) std::array<u8, kFirstRegisterRow + kMaxVectorRegisters * kRowBytes> rows;
+  const u32* workitem_ids;    // What v0 starts as.
+  const Ramp* workitem_ramp;  // The same, or null if they are no ramp.
+
+  // By row.
+  bool may_have_stale_rows;
+  std::array<Held, kRowCount> held;
+  std::array<Ramp, kRowCount> ramps;
+  alignas(64) std::array<u8, kRowCount * kRowBytes> rows;
 
   u32* row(u32 offset) { return reinterpret_cast<u32*>(rows.data() + offset); }
 

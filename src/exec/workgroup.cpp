@@ -34,26 +34,35 @@ void Workgroup::start(const Dispatch& dispatch, u64 index) {
   for (size_t axis = 0; axis < size.size(); ++axis)
     size[axis] = std::min(dispatch.launch.workgroup[axis],
                           dispatch.launch.grid[axis] - id_[axis] * dispatch.launch.workgroup[axis]);
-  if (size != size_) number_workitems(size);
-
   Kernel& kernel = dispatch.kernel();
+  if (size != size_ || kernel.workitem_dimensions != id_dimensions_) number_workitems(size, kernel.workitem_dimensions);
+
   const u32 lanes = kernel.program.traits().lanes;
   wave_count_ = (workitems_ + lanes - 1) >> std::countr_zero(lanes);
   waves_.clear();
-  entry_ = kernel.program.steps_at(kernel.entry);
+  entry_ = kernel.program.steps_at(kernel.entry | kKernelStart);
   if (entry_ == nullptr)
     throw Fault{
         Fault::Kind::kBadJump, "the kernel was unloaded before it had run", {kernel.descriptor_address, kernel.entry}};
 }
 
-void Workgroup::number_workitems(const Dim3& size) {
+void Workgroup::number_workitems(const Dim3& size, u32 dimensions) {
   size_ = size;
+  id_dimensions_ = dimensions;
   workitems_ = size[0] * size[1] * size[2];
-  packed_ids_.assign(workitems_ + kMaxLanes, 0);
+  packed_ids_.assign(round_up(workitems_, kMaxLanes), 0);
   u32* next = packed_ids_.data();
   for (u32 z = 0; z < size[2]; ++z)
     for (u32 y = 0; y < size[1]; ++y)
-      for (u32 x = 0; x < size[0]; ++x) *next++ = x | y << kIdBits | z << 2 * kIdBits;
+      for (u32 x = 0; x < size[0]; ++x)
+        *next++ = (x | y << kIdBits | z << 2 * kIdBits) & low_bits(kIdBits * dimensions);
+
+  // They are ramps if no group of lanes spans two rows of the workgroup.
+  id_ramps_.resize(size[0] % kGroupLanes == 0 ? packed_ids_.size() / kMaxLanes : 0);
+  for (size_t group = 0; group < id_ramps_.size() * kGroups; ++group) {
+    id_ramps_[group / kGroups].first[group % kGroups] = packed_ids_[group * kGroupLanes];
+    id_ramps_[group / kGroups].stride[group % kGroups] = 1;
+  }
 }
 
 void Workgroup::start_wave() {
@@ -61,6 +70,8 @@ void Workgroup::start_wave() {
     Wave& fresh = thread_.spare_waves.emplace_back(std::make_unique_for_overwrite<WaveStorage>())->wave;
     fresh.scalars = {};
     std::memset(fresh.row(kZeroRow), 0, kRowBytes);
+    fresh.ramps[kZeroRow / kRowBytes] = {};
+    fresh.held[kZeroRow / kRowBytes] = Held::kAsBoth;
   }
   WaveStorage& storage = *waves_.emplace_back(std::move(thread_.spare_waves.back()));
   thread_.spare_waves.pop_back();
@@ -94,10 +105,8 @@ void Workgroup::start_wave() {
 
   const u32 first_workitem = wave.index * code.lanes;
   wave.set_scalar(kExec, low_bits(std::min(code.lanes, workitems_ - first_workitem)));
-  const u32* const __restrict ids = &packed_ids_[first_workitem];
-  u32* const __restrict v0 = wave.row(kFirstRegisterRow);
-  const u32 wanted = low_bits(kIdBits * kernel.workitem_dimensions);
-  for (u32 lane = 0; lane < kMaxLanes; ++lane) v0[lane] = ids[lane] & wanted;
+  wave.workitem_ids = &packed_ids_[first_workitem];
+  wave.workitem_ramp = id_ramps_.empty() || wave.exec() != ~u64{0} ? nullptr : &id_ramps_[wave.index];
 }
 
 void Workgroup::run_wave(Wave& wave) {
@@ -155,13 +164,12 @@ Workgroup::Progress Workgroup::why_unfinished() const {
 
 WavePosition Workgroup::position(const Wave& wave, u64 pc, std::optional<u32> lane) const {
   constexpr u32 kReturnAddress = 30;  // s[30:31], by the calling convention.
-  const u32 ids = packed_ids_[wave.index * wave.lanes + lane.value_or(wave.first_active_lane())];
-  const auto id = [&](unsigned axis) { return u32(bit_field(ids, axis * kIdBits, kIdBits)); };
+  const u32 workitem = wave.index * wave.lanes + lane.value_or(wave.first_active_lane());
   return {.descriptor_address = dispatch_->kernel().descriptor_address,
           .pc = pc,
           .instruction = dispatch_->kernel().program.describe(pc),
           .workgroup = id_,
-          .workitem = {id(0), id(1), id(2)},
+          .workitem = {workitem % size_[0], workitem / size_[0] % size_[1], workitem / size_[0] / size_[1]},
           .wave = wave.index,
           .exec = wave.exec(),
           .at_barrier = wave.state == Wave::State::kAtBarrier,

@@ -54,7 +54,7 @@ class Workgroup {
   void add_positions(std::vector<WavePosition>& positions) const;
 
  private:
-  void number_workitems(const Dim3& size);
+  void number_workitems(const Dim3& size, u32 dimensions);
   void start_wave();
   void run_wave(Wave& wave);
   Progress why_unfinished() const;
@@ -71,7 +71,9 @@ class Workgroup {
 
   Dim3 size_{};
   u32 workitems_ = 0;
-  std::vector<u32> packed_ids_;  // For `size_`: ten bits for each axis.
+  u32 id_dimensions_ = 0;
+  std::vector<u32> packed_ids_;  // For `size_`: ten bits for each of the axes that the kernel asked for.
+  std::vector<Ramp> id_ramps_;   // By wave. Empty if the IDs are no ramps.
 };
 
 }  // namespace wavetank

@@ -40,14 +40,24 @@ Flagged<F> div_scale(F value, F denominator, F numerator) {
   return {scaled, huge_quotient || tiny_quotient};
 }
 
+// Keeps a sticky bit for what the sum loses, so that rounding it again to a narrower type is as good as rounding once.
+inline __float128 sticky_sum(__float128 a, __float128 b) {
+  const __float128 sum = a + b, from_b = sum - a, lost = (a - (sum - from_b)) + (b - from_b);
+  const auto bits = std::bit_cast<unsigned __int128>(sum);
+  if (!(lost < 0 || lost > 0) || bits % 2 == 1) return sum;
+  return std::bit_cast<__float128>((lost < 0) == (sum < 0) ? bits + 1 : bits - 1);
+}
+
 // Whether a scaled quotient was too large or too small shows in the estimate, `c`.
 template <Floating F>
 F div_fmas(F a, F b, F c, bool scaled) {
-  if (!scaled) return fma(a, b, c);
+  const F sum = fma(a, b, c);
+  if (!scaled || is_nan(sum)) return sum;
   constexpr F kUp = power_of_two<F>(kDivisionScale<F>);
-  // The result may be denormal. Quadruple precision holds the whole product, and lets it round just once.
-  using Quad = __float128;
-  return canonical(F((Quad(a) * b + c) * (exponent_field(c) > FloatFormat<F>::kBias ? kUp : 1 / kUp)));
+  const F factor = exponent_field(c) > FloatFormat<F>::kBias ? kUp : 1 / kUp, result = sum * factor;
+  if (is_finite(sum) && exponent_field(sum) > 1 && exponent_field(result) > 1) return result;
+  // Scaling has rounded a second time. Quadruple precision holds the whole product, and lets it round just once.
+  return canonical(F(sticky_sum(__float128(a) * b, c) * factor));
 }
 
 template <Floating F>

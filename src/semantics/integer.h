@@ -44,6 +44,7 @@ constexpr T sub(T a, T b) {
   return narrow<T, kOverflow>(i64{a} - b);
 }
 constexpr u32 add3(u32 a, u32 b, u32 c) { return a + b + c; }
+constexpr u32 add_carry(u32 a, u32 b, bool carry) { return a + b + carry; }
 
 template <Overflow kOverflow = kWrap>
 constexpr Flagged<u32> add_with_carry(u32 a, u32 b, bool carry) {
@@ -76,7 +77,7 @@ constexpr T mul_hi(T a, T b) {
 }
 template <typename Factor, typename T, Overflow kOverflow = kWrap>
 constexpr T mad(Factor a, Factor b, T c) {
-  return narrow<T, kOverflow>(i64{a} * b + c);
+  return narrow<T, kOverflow>(i64(u64(a) * u64(b) + u64(c)));
 }
 
 template <typename T>

@@ -89,7 +89,10 @@ Step& emit_access(Emitter& out, Handler run, const Address& address, u32 data_ro
 }
 
 void emit_transfer(Emitter& out, Access access, const Address& address, u32 data_row, u32 bytes) {
-  const HostHandlers::Transfers& handlers = access == Access::kRead ? out.handlers().loads : out.handlers().stores;
+  const HostHandlers& all = out.handlers();
+  const bool ramp = out.address_may_be_ramp;
+  const HostHandlers::Transfers& handlers =
+      access == Access::kRead ? (ramp ? all.ramp_loads : all.loads) : (ramp ? all.ramp_stores : all.stores);
   const size_t size = std::ranges::find(kTransferSizes, bytes) - kTransferSizes.begin();
   emit_access(out, handlers[size_t(address.space)].at(size), address, data_row, bytes);
 }

@@ -30,7 +30,7 @@ const Step* steps_at(Wave& wave, const Step* from, u64 pc) {
   constexpr i32 kJumpCost = 64;
   wave.budget -= kJumpCost;
   const Step* const target = wave.services->program->steps_at(pc_of(pc) | from->modifiers);
-  if (target == nullptr)
+  if (target == nullptr || pc >= kKernelStart)
     throw WaveFault{Fault::Kind::kBadJump, fmt::format("jump to {:#x}, which is not in any loaded code", pc), from->pc};
   return target;
 }

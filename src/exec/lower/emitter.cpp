@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "base/bits.h"
+
 namespace wavetank {
 namespace {
 
@@ -54,6 +56,8 @@ Source Source::dword(u32 index) const {
 
 void Emitter::begin(const Site& site) {
   site_ = &site;
+  address_may_be_ramp = false;
+  last_vector_step_.reset();
   first_step_ = code_.steps.size();
   next_row_ = kFirstTemporaryRow;
   next_slot_ = kFirstTemporarySlot;
@@ -125,13 +129,25 @@ void Emitter::emit_vector(const VectorOperation& operation, VectorCall call) {
     }
   }
 
-  Step& step = emit(modifiers != 0 ? operation.run_modified : operation.run, {own_scalar.value_or(Source{})});
+  Step& step = emit(modifiers != 0 ? operation.run_modified : operation.run,
+                    {own_scalar.value_or(Source{}), Source::of(lanes_free_in(call.dst))});
+  last_vector_step_ = step_count() - 1;
   step.dst = call.dst;
   step.src = rows;
   step.modifiers = modifiers;
   step.mask_src = call.mask_src;
   step.mask_dst = call.mask_dst;
   step.control = i32(operation.has(VectorOperation::kInverted) ? ~0u : call.control);
+}
+
+// The inactive lanes that a vector step need not keep.
+u64 Emitter::lanes_free_in(u32 dst) const {
+  return dst < kFirstRegisterRow || site_->may_overwrite_inactive ? low_bits(traits_.lanes) : 0;
+}
+
+void Emitter::redirect_result(u32 dst) {
+  last_step().dst = dst;
+  if (last_vector_step_ == step_count() - 1) last_step().constant[1] = lanes_free_in(dst);
 }
 
 Source Emitter::compute(std::string_view name, std::array<Source, 3> sources, u32 control) {

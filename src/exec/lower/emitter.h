@@ -54,6 +54,7 @@ struct Refusal {
 struct LoweredCode {
   std::vector<Step> steps;
   std::deque<LaneRoute> routes;
+  std::deque<RowList> row_lists;
   std::deque<Refusal> refusals;
 };
 
@@ -82,13 +83,19 @@ class Emitter {
   Step& emit(Handler run, std::initializer_list<Source> scalars = {});
   Step& emit_branch(Handler run, u64 to, std::initializer_list<Source> scalars = {});
   Step& last_step() { return code_.steps.back(); }
+  size_t step_count() const { return code_.steps.size(); }
+  Step& step(size_t index) { return code_.steps[index]; }
   const LaneRoute* keep(const LaneRoute& route) { return &code_.routes.emplace_back(route); }
+  const RowList* keep(RowList rows) { return &code_.row_lists.emplace_back(std::move(rows)); }
+
+  // Whether the instruction's address registers may be ramps, and so their rows stale.
+  bool address_may_be_ramp = false;
 
   void emit_vector(const VectorOperation& operation, VectorCall call);
   // Emits a named operation with its result in temporary rows.
   Source compute(std::string_view name, std::array<Source, 3> sources, u32 control = 0);
   // Sends the result of the last `compute` to `dst` instead.
-  void redirect_result(u32 dst) { last_step().dst = dst; }
+  void redirect_result(u32 dst);
   void copy_to_row(u32 dst, Source value);
   // Writes one slot, or two if `type` is wide.
   void copy_to_slot(u32 dst, Source value, Type type);
@@ -103,6 +110,7 @@ class Emitter {
   Source source(const Operand& operand, Type type);
 
  private:
+  u64 lanes_free_in(u32 dst) const;
   Source special(Special which, Type type);
   Source apply_sign_modifiers(Source value, Type type);
 
@@ -111,6 +119,7 @@ class Emitter {
   std::vector<Branch> branches_;
   const Site* site_ = nullptr;
   size_t first_step_ = 0;
+  std::optional<size_t> last_vector_step_;
   u32 next_row_ = 0, next_slot_ = 0;
 };
 

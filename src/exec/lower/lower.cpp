@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <unordered_map>
 
+#include "exec/lower/ramp_plan.h"
 #include "exec/lower/rules.h"
+#include "exec/lower/simplify.h"
 
 namespace wavetank {
 namespace {
@@ -28,46 +31,103 @@ void lower_site(Emitter& out, const Rules& rules) {
   rule->second(out);
 }
 
+class Lowering {
+ public:
+  Lowering(const CodeTraits& traits, const FlowGraph& graph, std::optional<size_t> start, LoweredCode& code)
+      : graph_(graph),
+        rules_(rules_for(*traits.handlers)),
+        start_(start),
+        out_(traits, code),
+        ramps_(traits, graph, rules_, start) {}
+
+  std::vector<std::pair<u64, const Step*>> run() {
+    for (size_t block = 0; block < graph_.blocks.size(); ++block) emit_block(block);
+
+    std::vector<std::pair<u64, size_t>> entry_steps;
+    for (size_t block = 0; block < graph_.blocks.size(); ++block) {
+      const Site& first = graph_.sites[graph_.blocks[block].begin];
+      if (first.starts_block) entry_steps.emplace_back(first.location, emit_entry(block, false));
+      if (block == start_) entry_steps.emplace_back(first.location | kKernelStart, emit_entry(block, true));
+    }
+    link_branches();
+
+    std::vector<std::pair<u64, const Step*>> entries;
+    entries.reserve(entry_steps.size());
+    for (const auto& [location, step] : entry_steps) entries.emplace_back(location, &out_.step(step));
+    return entries;
+  }
+
+ private:
+  void emit_block(size_t index) {
+    const Block& block = graph_.blocks[index];
+    block_steps_[graph_.sites[block.begin].location] = out_.step_count();
+    ramps_.begin_block(index);
+    for (size_t site = block.begin; site < block.end; ++site) {
+      out_.begin(graph_.sites[site]);
+      try {
+        ramps_.emit_site(out_, site, [&] {
+          if (out_.site().target) ramps_.emit_edge(out_, block.target);
+          lower_site(out_, rules_);
+        });
+      } catch (Refusal& refusal) {
+        out_.emit_refusal(std::move(refusal));
+      }
+    }
+    if (const std::optional<u64> next = out_.site().next) {
+      ramps_.emit_edge(out_, block.next);
+      if (block.next != index + 1) emit_jump(out_, *next);
+    }
+    branch_sites_.resize(out_.branches().size(), &out_.site());
+  }
+
+  // Returns the first step.
+  size_t emit_entry(size_t block, bool starts_wave) {
+    const Site& first = graph_.sites[graph_.blocks[block].begin];
+    if (!starts_wave && !ramps_.needs_entry_steps(block)) return block_steps_.at(first.location);
+    const size_t step = out_.step_count();
+    out_.begin(first);
+    ramps_.emit_entry(out_, block, starts_wave);
+    emit_jump(out_, first.location);
+    return step;
+  }
+
+  void link_branches() {
+    for (size_t i = 0; i < branch_sites_.size(); ++i) {
+      const u64 to = out_.branches()[i].to;
+      if (!block_steps_.emplace(to, out_.step_count()).second) continue;
+      out_.begin(*branch_sites_[i]);
+      emit_far_jump(out_, to);
+    }
+    // A branch backwards costs as many steps as the loop that it closes has. Those after the blocks close none.
+    for (size_t i = 0; i < out_.branches().size(); ++i) {
+      const auto [from, to] = out_.branches()[i];
+      const size_t target = block_steps_.at(to);
+      out_.step(from).set_pointer(&out_.step(target));
+      out_.step(from).control = i < branch_sites_.size() && target <= from ? i32(from - target + 1) : 0;
+    }
+  }
+
+  const FlowGraph& graph_;
+  const Rules& rules_;
+  const std::optional<size_t> start_;
+  Emitter out_;
+  RampPlan ramps_;
+  std::unordered_map<u64, size_t> block_steps_;
+  std::vector<const Site*> branch_sites_;  // For each of the blocks' branches.
+};
+
 }  // namespace
 
-std::vector<std::pair<u64, const Step*>> lower(const CodeTraits& traits, const std::vector<Site>& sites,
+std::vector<std::pair<u64, const Step*>> lower(const CodeTraits& traits, std::vector<Site> sites, u64 entry,
                                                LoweredCode& code) {
-  const Rules& rules = rules_for(*traits.handlers);
-  Emitter out(traits, code);
-  std::unordered_map<u64, size_t> block_steps;
-  std::vector<const Site*> branch_sites;
-  for (size_t i = 0; i < sites.size(); ++i) {
-    const Site& site = sites[i];
-    if (site.starts_block) block_steps[site.location] = code.steps.size();
-    out.begin(site);
-    try {
-      lower_site(out, rules);
-      if (site.next && (i + 1 == sites.size() || sites[i + 1].location != *site.next)) emit_jump(out, *site.next);
-    } catch (Refusal& refusal) {
-      out.emit_refusal(std::move(refusal));
-    }
-    branch_sites.resize(out.branches().size(), &site);
-  }
-
-  std::vector<std::pair<u64, size_t>> own_blocks(block_steps.begin(), block_steps.end());
-  for (size_t i = 0; i < branch_sites.size(); ++i) {
-    const u64 to = out.branches()[i].to;
-    if (!block_steps.emplace(to, code.steps.size()).second) continue;
-    out.begin(*branch_sites[i]);
-    emit_far_jump(out, to);
-  }
-
-  // A branch backwards costs as many steps as the loop that it closes has.
-  for (const Emitter::Branch& branch : out.branches()) {
-    const size_t target = block_steps.at(branch.to);
-    code.steps[branch.step].set_pointer(&code.steps[target]);
-    code.steps[branch.step].control = target <= branch.step ? i32(branch.step - target + 1) : 0;
-  }
-
-  std::vector<std::pair<u64, const Step*>> entries;
-  entries.reserve(own_blocks.size());
-  for (const auto& [location, step] : own_blocks) entries.emplace_back(location, &code.steps[step]);
-  return entries;
+  FlowGraph graph(traits, std::move(sites));
+  simplify(traits, graph);
+  const auto start = std::ranges::find(
+      graph.blocks, entry, [&](const Block& block) { return graph.sites[block.begin].location | kKernelStart; });
+  return Lowering(traits, graph,
+                  start == graph.blocks.end() ? std::nullopt : std::optional<size_t>(start - graph.blocks.begin()),
+                  code)
+      .run();
 }
 
 }  // namespace wavetank

@@ -6,9 +6,9 @@
 
 namespace wavetank {
 
-// Lowers what `find_sites` gave into `code`, which must be empty and must not move afterwards.
+// Lowers what `find_sites` gave for `entry` into `code`, which must be empty and must not move afterwards.
 // Returns the locations at which it may be entered, each with its step.
-std::vector<std::pair<u64, const Step*>> lower(const CodeTraits& traits, const std::vector<Site>& sites,
+std::vector<std::pair<u64, const Step*>> lower(const CodeTraits& traits, std::vector<Site> sites, u64 entry,
                                                LoweredCode& code);
 
 }  // namespace wavetank

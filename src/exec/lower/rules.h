@@ -12,6 +12,13 @@ namespace wavetank {
 using Rule = std::function<void(Emitter&)>;
 using Rules = std::map<std::string, Rule, std::less<>>;
 
+// The rule of an instruction that is one VectorOperation and nothing more.
+struct OperationRule {
+  VectorOperation operation;
+
+  void operator()(Emitter& out) const;
+};
+
 // By Opcode::operation.
 const Rules& rules_for(const HostHandlers& handlers);
 

@@ -16,12 +16,16 @@ constexpr u64 kLocationModes = kIndexing | kSkipping;
 
 constexpr u64 pc_of(u64 location) { return location & ~kLocationModes; }
 
+// Added to the location at which a new wave starts. No address has this bit.
+constexpr u64 kKernelStart = u64{1} << 63;
+
 // One instruction in the control-flow graph.
 struct Site {
   u64 location = 0;
   std::optional<Instruction> instruction;  // None if the bytes here are not one.
   std::optional<u64> next, target;         // The locations that it falls through and branches to.
   bool leaves = false;                     // It may go somewhere that is only known at run time.
+  bool may_overwrite_inactive = false;     // Nothing reads the lanes of its result that are inactive.
   bool starts_block = false;               // It can be reached other than by falling through.
 };
 

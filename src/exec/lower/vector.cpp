@@ -256,7 +256,7 @@ void add_comparison(Rules& rules, const HostHandlers& handlers, const Predicate&
   VectorOperation test =
       *handlers.operations.at(predicate.test == "never" ? "never" : fmt::format("{}_{}", predicate.test, type));
   test.traits = predicate.traits;
-  rules[fmt::format("v_cmp_{}_{}", predicate.name, type)] = [test](Emitter& out) { lower_operation(out, test); };
+  rules[fmt::format("v_cmp_{}_{}", predicate.name, type)] = OperationRule{test};
   rules[fmt::format("v_cmpx_{}_{}", predicate.name, type)] = [test](Emitter& out) {
     lower_operation(out, test);
     out.copy_to_slot(kExec, Source::in_slot(out.slot_of(out.instruction().mask_dst)),
@@ -266,10 +266,10 @@ void add_comparison(Rules& rules, const HostHandlers& handlers, const Predicate&
 
 }  // namespace
 
+void OperationRule::operator()(Emitter& out) const { lower_operation(out, operation); }
+
 void add_vector_rules(Rules& rules, const HostHandlers& handlers) {
-  for (const auto& [name, found] : handlers.operations)
-    if (name.starts_with("v_") && !name.ends_with(" clamp"))
-      rules.emplace(name, [operation = found](Emitter& out) { lower_operation(out, *operation); });
+  for (const auto& [name, operation] : handlers.operations) rules.emplace(name, OperationRule{*operation});
 
   for (const Predicate& predicate : kFloatPredicates)
     for (const std::string_view type : {"f16", "f32", "f64"}) add_comparison(rules, handlers, predicate, type);

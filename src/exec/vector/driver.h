@@ -35,7 +35,8 @@ class Driver<kLane, kOptions, Result (*)(Parameters...)> {
     store(rows, Chunk(scalar));
     if constexpr (kWide) store(rows + kRowBytes, Chunk(scalar >> 32));
 
-    const bool partial = wave.exec() != wave.all_lanes;
+    // The second constant has the lanes that may be overwritten although they are inactive.
+    const bool partial = (wave.exec() | step->constant[1]) != wave.all_lanes;
     const u32 dst = step->dst;
     Operands operands{.dst = rows + (partial ? kSpareRow : dst), .mode = wave.mode, .control = u32(step->control)};
     for (u32 i = 0; i < kSignature.source_count; ++i) operands.src[i] = source(rows, step, i);

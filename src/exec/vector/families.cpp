@@ -7,7 +7,7 @@ const HostHandlers& handlers() {
   static const HostHandlers* const kHandlers = [] {
     auto* all = new HostHandlers;
     for (const auto add : {add_bitwise, add_comparisons, add_conversions, add_floating, add_half_floating, add_integer,
-                           add_modifiers, add_permutes, add_transfers})
+                           add_modifiers, add_permutes, add_ramps, add_transfers})
       add(*all);
     return all;
   }();

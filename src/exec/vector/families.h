@@ -14,6 +14,7 @@ void add_half_floating(HostHandlers& handlers);
 void add_integer(HostHandlers& handlers);
 void add_modifiers(HostHandlers& handlers);
 void add_permutes(HostHandlers& handlers);
+void add_ramps(HostHandlers& handlers);
 void add_transfers(HostHandlers& handlers);
 
 WAVETANK_END_HOST

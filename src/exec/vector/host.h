@@ -29,6 +29,7 @@ constexpr u32 kChunkLanes = kChunkBytes / 4;
 template <typename T, size_t kCount>
 using Vector = T __attribute__((ext_vector_type(kCount)));
 using Chunk = Vector<u32, kChunkLanes>;
+using Quad = Vector<u32, 4>;
 using ChunkFlags = Vector<i32, kChunkLanes>;  // All ones or all zeros in each lane.
 
 template <typename T>

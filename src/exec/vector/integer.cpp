@@ -15,7 +15,7 @@ constexpr VectorOperation kOperations[] = {
     op<sub<u32>>("v_subrev_u32", kReversed),            op<sub<u32, kSaturate>>("v_subrev_u32 clamp", kReversed),
     op<add<u32>>("v_add_i32"),                          op<add<i32, kSaturate>>("v_add_i32 clamp"),
     op<sub<u32>>("v_sub_i32"),                          op<sub<i32, kSaturate>>("v_sub_i32 clamp"),
-    op<add3>("v_add3_u32"),
+    op<add3>("v_add3_u32"),                             op<add_carry>("add_carry_u32"),
 
     op<add_co<>>("v_add_co_u32"),                       op<add_co<kSaturate>>("v_add_co_u32 clamp"),
     op<sub_co<>>("v_sub_co_u32"),                       op<sub_co<kSaturate>>("v_sub_co_u32 clamp"),
@@ -25,7 +25,7 @@ constexpr VectorOperation kOperations[] = {
     op<sub_with_borrow<>>("v_subbrev_co_u32", kReversed),
     op<sub_with_borrow<kSaturate>>("v_subbrev_co_u32 clamp", kReversed),
 
-    op<mul_lo<u32>>("v_mul_lo_u32"),
+    op<mul_lo<u32>>("v_mul_lo_u32"),                    op<mad<u32, u32>>("mad_lo_u32"),
     op<mul_hi<u32>>("v_mul_hi_u32"),                    op<mul_hi<i32>>("v_mul_hi_i32"),
     op<mul24_hi<u32>>("v_mul_hi_u32_u24"),              op<mul24_hi<i32>>("v_mul_hi_i32_i24"),
     op<mul24<u32>>("v_mul_u32_u24"),                    op<mul24<u32, kSaturate>>("v_mul_u32_u24 clamp"),

@@ -41,8 +41,9 @@ class Mover {
     }
   }
 
-  [[gnu::always_inline]] static void scattered(u32* registers, u8* base, const u32* offsets, u32 bias) {
-    const auto at = [&](u32 i) { return base + u32(offsets[i] + bias); };
+  // `at(i)` is lane i's element.
+  template <typename Locate>
+  [[gnu::always_inline]] static void scattered(u32* registers, Locate at) {
     if constexpr (kAccess == Access::kWrite || kBytes == 12) {
       for (u32 i = 0; i < kChunkLanes; ++i) lane(registers + i, at(i));
     } else if constexpr (kBytes <= 4) {
@@ -75,7 +76,6 @@ class Mover {
 
  private:
   static constexpr u32 kRows = (kBytes + 3) / 4;
-  using Quad = Vector<u32, 4>;
   using Element = std::conditional_t<
       kBytes == 1, u8,
       std::conditional_t<kBytes == 2, u16,

@@ -4,26 +4,30 @@
 WAVETANK_BEGIN_HOST
 namespace {
 
-// `sources(lane)` gives the lanes to read for the chunk that starts there. `to` must not be `from`.
-template <typename Sources>
-[[gnu::always_inline]] inline void permute_row(const Wave& wave, u32* to, const u32* from, Sources sources) {
-  for (u32 lane = 0; lane < wave.lanes; lane += kChunkLanes) {
-    const Chunk source = sources(lane), chunk_of_source = source & -kChunkLanes;
-    const u32 first = chunk_of_source[0], last = chunk_of_source[kChunkLanes - 1];
+// Each lane reads the one whose number is its selector, shifted right and wrapped. `to` must not be `from`.
+template <u32 kShift>
+[[gnu::always_inline]] inline void permute_row(const Wave& wave, u32* to, const u32* from, const u32* selectors,
+                                               u32 bias) {
+  const u32 last_lane = wave.lanes - 1;
+  const auto source_of = [&](auto selector) { return (selector + bias) >> kShift & last_lane; };
+  for (u32 lane = 0; lane <= last_lane; lane += kChunkLanes) {
+    const Chunk sources = source_of(load<Chunk>(selectors + lane));
+    const u32 first = source_of(selectors[lane]), first_chunk = first & -kChunkLanes;
     Chunk value;
-    // Shifts, rotations and butterflies all draw each chunk from no more than two others.
-    if (none((chunk_of_source != first) & (chunk_of_source != last))) [[likely]] {
-      value = chunk_of_source == first ? __builtin_shufflevector(load<Chunk>(from + first), source)
-                                       : __builtin_shufflevector(load<Chunk>(from + last), source);
+    if (none(sources ^ (lane_numbers<kChunkLanes>() + first))) {
+      value = load<Chunk>(from + first);
+    } else if (none((sources & -kChunkLanes) ^ first_chunk)) {
+      value = __builtin_shufflevector(load<Chunk>(from + first_chunk), sources);
     } else {
-      for (u32 i = 0; i < kChunkLanes; ++i) value[i] = from[source[i]];
+#pragma unroll
+      for (u32 i = 0; i < kChunkLanes; ++i) value[i] = from[source_of(selectors[lane + i])];
     }
     store(to + lane, value);
   }
 }
 
-[[gnu::always_inline]] inline void follow_route(const Wave& wave, u32* to, const u32* from, const LaneRoute& route) {
-  permute_row(wave, to, from, [&](u32 lane) { return load<Chunk>(&route.source[lane]); });
+void follow_route(const Wave& wave, u32* to, const u32* from, const LaneRoute& route) {
+  permute_row<0>(wave, to, from, route.source.data(), 0);
 }
 
 void keep_only(u64 mask, u32* to, const u32* from) {
@@ -44,9 +48,7 @@ WAVETANK_HANDLER void permute(Wave& wave, const Step* step) {
   if constexpr (kRouted) {
     follow_route(wave, to, from, *step->pointer<LaneRoute>());
   } else {
-    const u32* addresses = wave.row(step->src[0]);
-    const u32 offset = step->control, last_lane = wave.lanes - 1;
-    permute_row(wave, to, from, [&](u32 lane) { return (load<Chunk>(addresses + lane) + offset) >> 2 & last_lane; });
+    permute_row<2>(wave, to, from, wave.row(step->src[0]), step->control);
   }
   if (partial) WAVETANK_CONTINUE_IN(merge_spare_rows<1>, wave, step);
   WAVETANK_NEXT(wave, step);

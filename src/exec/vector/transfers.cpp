@@ -1,8 +1,8 @@
 // Loads and stores for a whole wave.
 //
 // The first active lane picks a window: the allocation that it touches, or LDS. Each group of 16 lanes is then checked
-// against the window at once, and moved in the quickest way that its addresses allow. Sixteen is the narrowest row of
-// a workgroup in common use. Lanes that do not fit go to lane_access.cpp, which also raises the faults.
+// against the window at once, and moved in the quickest way that its addresses allow. Lanes that do not fit go to
+// lane_access.cpp, which also raises the faults.
 #include <algorithm>
 
 #include "exec/buffer_resource.h"
@@ -10,11 +10,11 @@
 #include "exec/lane_access.h"
 #include "exec/vector/families.h"
 #include "exec/vector/mover.h"
+#include "exec/vector/ramp_rows.h"
 
 WAVETANK_BEGIN_HOST
 namespace {
 
-constexpr u32 kGroupLanes = 16;
 using Group = Vector<u32, kGroupLanes>;
 
 // A lane may access `base` plus its offset, if that offset plus `bias` lies from `first` to `last`.
@@ -44,12 +44,19 @@ class Transfer {
     return kHandlers[size_t(space)];
   }
 
+  static constexpr Handler ramp_handler_for(Space space) {
+    constexpr std::array<Handler, size_t(Space::kCount)> kHandlers = {
+        run_on_ramp<Space::kGlobal>, run_on_ramp<Space::kGlobalBased>, run_on_ramp<Space::kFlat>,
+        run_on_ramp<Space::kLds>};
+    return kHandlers[size_t(space)];
+  }
+
  private:
   using Move = Mover<kBytes, kAccess>;
 
   // The rest return the lanes that they have left undone.
   template <u64 (*kAttempt)(Wave&, const Step*, u32 first_lane)>
-  WAVETANK_HANDLER static void run(Wave& wave, const Step* step) {
+  WAVETANK_HANDLER [[gnu::noinline]] static void run(Wave& wave, const Step* step) {
     if (wave.exec() != 0) [[likely]] {
       const u64 undone = kAttempt(wave, step, std::countr_zero(wave.exec()));
       if (undone != 0) [[unlikely]]
@@ -72,7 +79,7 @@ class Transfer {
     } else {
       if (!none(relative + (start - window.first) > window.last - window.first)) return false;
       for (u32 i = 0; i < kGroupLanes; i += kChunkLanes)
-        Move::scattered(registers + i, window.base, offsets + i, window.bias);
+        Move::scattered(registers + i, [&](u32 lane) { return window.base + u32(offsets[i + lane] + window.bias); });
     }
     return true;
   }
@@ -99,17 +106,120 @@ class Transfer {
     return undone;
   }
 
-  [[gnu::always_inline]] static u64 move_global(Wave& wave, const Step* step, u32 first_lane, u64 base, u32 bias,
-                                                u32 last) {
-    const u32 offset = wave.row(step->src[0])[first_lane] + bias;
+  // The allocation that `offset` is in, if it is in one.
+  [[gnu::always_inline]] static std::optional<Window> global_window(Wave& wave, const Step* step, u64 base,
+                                                                    u32 offset) {
     const Extent* extent = wave.extents->find(step, base + offset, kBytes, kAccess);
     if (extent == nullptr) [[unlikely]]
+      return std::nullopt;
+    return Window{host_pointer(base + offset) - offset, 0, u32(std::max<i64>(i64(extent->begin - base), 0)),
+                  u32(std::min<u64>(extent->end - kBytes - base, ~0u))};
+  }
+
+  [[gnu::always_inline]] static std::optional<Window> lds_window(const Wave& wave, const Step* step) {
+    if (wave.lds_bytes < kBytes) return std::nullopt;
+    return Window{wave.lds, u32(step->control), 0, wave.lds_bytes - kBytes};
+  }
+
+  [[gnu::always_inline]] static u64 move_global(Wave& wave, const Step* step, u32 first_lane, u64 base, u32 bias,
+                                                u32 last) {
+    const std::optional<Window> window = global_window(wave, step, base, wave.row(step->src[0])[first_lane] + bias);
+    if (!window || window->first > last) [[unlikely]]
       return wave.exec();
-    const u32 first = std::max<i64>(i64(extent->begin - base), 0);
-    last = std::min<u64>(extent->end - kBytes - base, last);
-    if (first > last) [[unlikely]]
-      return wave.exec();
-    return move_in(wave, step, {host_pointer(base + offset) - offset, bias, first, last});
+    return move_in(wave, step, {window->base, bias, window->first, std::min(window->last, last)});
+  }
+
+  template <typename MoveGroup>
+  [[gnu::always_inline]] static void each_group(u32* registers, u8* base, Quad starts, MoveGroup move_group) {
+#pragma unroll
+    for (u32 group = 0; group < kGroups; ++group) move_group(registers + group * kGroupLanes, base + starts[group]);
+  }
+
+  // Later waves are likely to go on where these groups end. So many steps lie between one wave's access and the next
+  // that the host's own prefetching falls behind.
+  [[gnu::always_inline]] static void prefetch_after(u8* base, Quad starts) {
+    constexpr u32 kGroupBytes = kGroupLanes * kBytes, kLineBytes = 64;
+    const u32 ahead = starts[1] - starts[0] == kGroupBytes ? 4 * kGroups * kGroupBytes : 2 * kGroupBytes;
+#pragma unroll
+    for (u32 group = 0; group < kGroups; ++group)
+      for (u32 at = 0; at < kGroupBytes; at += kLineBytes) __builtin_prefetch(base + starts[group] + ahead + at);
+  }
+
+  // Neighbouring lanes are `kStride` bytes apart. If that is less than they read, each piece is contiguous by itself.
+  template <u32 kStride>
+  [[gnu::always_inline]] static void move_contiguous(u32* registers, u8* first) {
+#pragma unroll
+    for (u32 at = 0; at < kBytes; at += kStride)
+#pragma unroll
+      for (u32 i = 0; i < kGroupLanes; i += kChunkLanes)
+        Mover<kStride, kAccess>::contiguous(registers + at / 4 * kMaxLanes + i, first + at + i * kStride);
+  }
+
+  [[gnu::noinline]] static void move_strided(u32* registers, u8* base, Quad starts, Quad strides) {
+    constexpr u32 kPiece = kBytes == 16 ? 8 : 4;
+    if constexpr (kAccess == Access::kRead && kBytes > kPiece)
+      if (none(strides ^ kPiece)) return each_group(registers, base, starts, move_contiguous<kPiece>);
+    for (u32 lane = 0; lane < kMaxLanes; lane += kChunkLanes) {
+      const ptrdiff_t stride = i32(strides[lane / kGroupLanes]);
+      u8* const first = base + starts[lane / kGroupLanes] + lane % kGroupLanes * stride;
+      Move::scattered(registers + lane, [&](u32 i) { return first + i * stride; });
+    }
+  }
+
+  // Returns false, having done nothing, unless all lanes fit.
+  template <Space kSpace>
+  [[gnu::always_inline]] static bool move_by_ramp(Wave& wave, const Step* step) {
+    constexpr bool kWideAddress = kSpace == Space::kGlobal || kSpace == Space::kFlat;
+    const u32 low = step->src[0] / kRowBytes;
+    if (wave.exec() != ~u64{0} || wave.held[low] == Held::kAsRow ||
+        (kWideAddress && wave.held[low + 1] == Held::kAsRow))
+      return false;
+
+    // The apertures are not in the memory map, so flat addresses in them find no window.
+    u64 base = kSpace == Space::kGlobalBased ? wave.scalar_source<u64>(step, 0) : 0;
+    if constexpr (kWideAddress) {
+      const Ramp& high = wave.ramps[low + 1];
+      if (!none((lines_of(high).first ^ high.first[0]) | lines_of(high).stride)) return false;
+      if (kSpace == Space::kFlat && high.first[0] >= kSharedAperture) return false;
+      base = u64{high.first[0]} << 32;
+    }
+    const Ramp& offsets = wave.ramps[low];
+    const std::optional<Window> window = kSpace == Space::kLds
+                                             ? lds_window(wave, step)
+                                             : global_window(wave, step, base + step->control, offsets.first[0]);
+    if (!window) return false;
+
+    const Lines lines{lines_of(offsets).first + window->bias, lines_of(offsets).stride};
+    const auto all_fit = [&](Quad last) {
+      const Quad lowest = __builtin_elementwise_min(lines.first, last),
+                 highest = __builtin_elementwise_max(lines.first, last);
+      // A short stride cannot go all the way round, so the top bit shows whether it wraps.
+      return none((lowest < window->first) | (highest > window->last) | (GroupFlags(lines.first ^ last) < 0));
+    };
+
+    u32* const registers = wave.row(step->dst);
+    if (none(lines.stride ^ kBytes)) {
+      if (!all_fit(lines.first + (kGroupLanes - 1) * kBytes)) return false;
+      if (kSpace != Space::kLds) prefetch_after(window->base, lines.first);
+      each_group(registers, window->base, lines.first, move_contiguous<kBytes>);
+    } else if (kAccess == Access::kRead && none(lines.stride)) {
+      if (!all_fit(lines.first)) return false;
+      each_group(registers, window->base, lines.first, Move::template broadcast<kGroupLanes>);
+    } else {
+      constexpr u32 kLongStride = 1 << 27;
+      if (!none(lines.stride + kLongStride >= 2 * kLongStride) || !all_fit(lines.last())) return false;
+      move_strided(registers, window->base, lines.first, lines.stride);
+    }
+    return true;
+  }
+
+  template <Space kSpace>
+  WAVETANK_HANDLER static void run_on_ramp(Wave& wave, const Step* step) {
+    if (move_by_ramp<kSpace>(wave, step)) [[likely]]
+      WAVETANK_NEXT(wave, step);
+    settle_row(wave, step->src[0] / kRowBytes);
+    settle_row(wave, step->src[1] / kRowBytes);
+    WAVETANK_CONTINUE_IN(handler_for(kSpace), wave, step);
   }
 
   // Returns false, having done nothing, unless all lanes use the same offset.
@@ -178,8 +288,8 @@ class Transfer {
   }
 
   [[gnu::always_inline]] static u64 try_lds(Wave& wave, const Step* step, u32 /*first_lane*/) {
-    if (wave.lds_bytes < kBytes) return wave.exec();
-    return move_in(wave, step, {wave.lds, u32(step->control), 0, wave.lds_bytes - kBytes});
+    const std::optional<Window> window = lds_window(wave, step);
+    return window ? move_in(wave, step, *window) : wave.exec();
   }
 
   static u64 try_scratch(Wave& wave, const Step* step, u32 first_lane) {
@@ -217,6 +327,9 @@ void add_transfers(HostHandlers& handlers) {
     [&]<size_t... kSize>(std::index_sequence<kSize...>) {
       handlers.loads[space] = {Transfer<kTransferSizes[kSize], Access::kRead>::handler_for(Space(space))...};
       handlers.stores[space] = {Transfer<kTransferSizes[kSize], Access::kWrite>::handler_for(Space(space))...};
+      handlers.ramp_loads[space] = {Transfer<kTransferSizes[kSize], Access::kRead>::ramp_handler_for(Space(space))...};
+      handlers.ramp_stores[space] = {
+          Transfer<kTransferSizes[kSize], Access::kWrite>::ramp_handler_for(Space(space))...};
     }(std::make_index_sequence<kTransferSizes.size()>{});
   }
 }

@@ -1,0 +1,136 @@
+// Gives every value in a block a number, so that equal expressions get equal numbers. At a v_div_fixup it builds the
+// expression that a division of those operands would have led to, and compares.
+#include "exec/lower/division_finder.h"
+
+#include <algorithm>
+#include <map>
+
+namespace wavetank {
+namespace {
+
+// The low bit negates.
+using Value = u32;
+
+enum Kind : u32 { kConstant, kPair, kAbs, kScale, kScaleFlag, kRcp, kMul, kFma, kFmas };
+
+constexpr std::pair<std::string_view, Kind> kParts[] = {{"v_div_scale", kScale}, {"v_rcp", kRcp},
+                                                        {"v_mul", kMul},         {"v_fma", kFma},
+                                                        {"v_fmac", kFma},        {"v_div_fmas", kFmas}};
+
+bool is_fixup(const Site& site) {
+  return site.instruction && (site.instruction->opcode->operation == "v_div_fixup_f32" ||
+                              site.instruction->opcode->operation == "v_div_fixup_f64");
+}
+
+class Finder {
+ public:
+  explicit Finder(const CodeTraits& traits) : traits_(traits) {}
+
+  Divisions run(const FlowGraph& graph, const Block& block) {
+    Divisions found;
+    for (size_t index = block.begin; index < block.end && graph.sites[index].instruction; ++index) {
+      const Instruction& instruction = *graph.sites[index].instruction;
+      const RegisterUse& use = graph.uses[index];
+      const bool ordinary = !use.opaque && use.exec_change == RegisterUse::ExecChange::kNone;
+      if (ordinary && is_fixup(graph.sites[index]) && ends_division(instruction)) found.fixups.push_back(index);
+      if (ordinary && follow(instruction)) {
+        found.parts.push_back(index);
+      } else {
+        std::erase_if(registers_, [&](const auto& entry) { return !ordinary || use.writes[entry.first]; });
+      }
+    }
+    return found.fixups.empty() ? Divisions{} : found;
+  }
+
+ private:
+  // One dword of a value.
+  using Dword = std::pair<Value, u32>;
+
+  Value fresh() { return 2 * ++count_; }
+
+  Value make(Kind kind, bool wide, Value a, Value b = 0, Value c = 0, Value d = 0) {
+    if (kind == kMul || kind == kFma || kind == kFmas) {
+      const Value sign = (a ^ b) & 1, low = std::min(a, b) & ~1u, high = std::max(a, b) & ~1u;
+      a = low | sign;
+      b = high;
+    }
+    const auto [entry, added] = expressions_.try_emplace({kind, wide, a, b, c, d});
+    return added ? entry->second = fresh() : entry->second;
+  }
+
+  Dword dword_of(const Operand& operand, u32 part) {
+    if (operand.is_constant())
+      return {make(kConstant, operand.dwords == 2, u32(operand.kind), operand.index, u32(operand.value)), part};
+    const std::optional<u32> first = first_register(traits_, operand);
+    return first ? registers_.try_emplace(*first + part, Dword{fresh(), 2}).first->second : Dword{fresh(), 2};
+  }
+
+  Value value_of(const Operand& operand) {
+    if (!operand) return 0;
+    const bool wide = operand.dwords == 2;
+    const Dword low = dword_of(operand, 0), high = wide ? dword_of(operand, 1) : Dword{low.first, 1};
+    Value value = low.second == 0 && high == Dword{low.first, 1}
+                      ? low.first
+                      : make(kPair, wide, low.first, low.second, high.first, high.second);
+    if (operand.abs) value = make(kAbs, wide, value);
+    return value ^ operand.neg;
+  }
+
+  void write(const Operand& operand, const std::array<Dword, 2>& dwords) {
+    if (const std::optional<u32> first = first_register(traits_, operand))
+      for (u32 part = 0; part < operand.dwords; ++part) registers_[*first + part] = dwords.at(part);
+  }
+  void write(const Operand& operand, Value value) { write(operand, {Dword{value, 0}, Dword{value, 1}}); }
+
+  // Numbers the results of a copy or of one of the sequence's instructions. Returns false for any other.
+  bool follow(const Instruction& instruction) {
+    if (instruction.extension != Extension::kNone || instruction.clamp || instruction.omod != 0) return false;
+    const std::string_view name = instruction.opcode->operation;
+    const std::array<Operand, 3>& src = instruction.src;
+    if ((name == "v_mov_b32" || name == "s_mov_b64") && !src[0].is_constant()) {
+      write(instruction.dst, {dword_of(src[0], 0), dword_of(src[0], src[0].dwords - 1)});
+      return true;
+    }
+
+    const bool wide = name.ends_with("_f64");
+    const auto part =
+        std::ranges::find(kParts, name.substr(0, name.size() - 4), &std::pair<std::string_view, Kind>::first);
+    if (part == std::end(kParts) || !(wide || name.ends_with("_f32"))) return false;
+    const Value a = value_of(src[0]), b = value_of(src[1]), c = value_of(src[2]), flag = value_of(instruction.mask_src);
+    write(instruction.dst, make(part->second, wide, a, b, c, flag));
+    write(instruction.mask_dst, make(kScaleFlag, wide, a, b, c));
+    return true;
+  }
+
+  bool ends_division(const Instruction& fixup) {
+    const bool wide = fixup.dst.dwords == 2;
+    const auto fma = [&](Value a, Value b, Value c) { return make(kFma, wide, a, b, c); };
+    constexpr u16 kOne = 2;  // Among the inline constants.
+    const Value one = value_of({.kind = Operand::Kind::kFloat, .dwords = fixup.dst.dwords, .index = kOne});
+    const Value d = value_of(fixup.src[1]), n = value_of(fixup.src[2]);
+    const Value below = make(kScale, wide, d, d, n), above = make(kScale, wide, n, d, n), minus_below = below ^ 1;
+
+    Value reciprocal = make(kRcp, wide, below);
+    for (int i = 0; i < (wide ? 2 : 1); ++i)
+      reciprocal = fma(reciprocal, fma(minus_below, reciprocal, one), reciprocal);
+    Value quotient = make(kMul, wide, above, reciprocal);
+    if (!wide) quotient = fma(fma(minus_below, quotient, above), reciprocal, quotient);
+    const Value remainder = fma(minus_below, quotient, above);
+    return value_of(fixup.src[0]) ==
+           make(kFmas, wide, remainder, reciprocal, quotient, make(kScaleFlag, wide, n, d, n));
+  }
+
+  const CodeTraits& traits_;
+  std::map<std::array<u32, 6>, Value> expressions_;
+  std::map<u32, Dword> registers_;
+  u32 count_ = 0;
+};
+
+}  // namespace
+
+Divisions find_divisions(const CodeTraits& traits, const FlowGraph& graph, const Block& block) {
+  const std::span sites(graph.sites.data() + block.begin, block.end - block.begin);
+  return std::ranges::any_of(sites, is_fixup) ? Finder(traits).run(graph, block) : Divisions{};
+}
+
+}  // namespace wavetank

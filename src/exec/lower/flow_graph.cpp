@@ -1,0 +1,110 @@
+#include "exec/lower/flow_graph.h"
+
+#include <unordered_map>
+
+namespace wavetank {
+namespace {
+
+using ExecChange = RegisterUse::ExecChange;
+
+bool contains(std::string_view name, std::string_view part) { return name.find(part) != std::string_view::npos; }
+
+bool touches_exec(const Operand& operand) {
+  return operand.kind == Operand::Kind::kScalar && operand.index + operand.dwords > kExec && operand.index <= kExec + 1;
+}
+
+ExecChange exec_change_of(const Instruction& instruction) {
+  const std::string_view name = instruction.opcode->operation;
+  if (name.starts_with("v_cmpx_")) return ExecChange::kNarrows;
+  if (touches_exec(instruction.dst) || touches_exec(instruction.mask_dst)) {
+    const auto is_exec = [&](unsigned i) { return touches_exec(instruction.src[i]) && instruction.src[i].dwords == 2; };
+    if (name == "s_or_b64" && (is_exec(0) || is_exec(1))) return ExecChange::kWidens;
+    if ((name == "s_and_b64" && (is_exec(0) || is_exec(1))) || (name == "s_andn2_b64" && is_exec(0)))
+      return ExecChange::kNarrows;
+    return ExecChange::kAny;
+  }
+  if (name == "s_and_saveexec_b64") return ExecChange::kNarrows;
+  if (name == "s_or_saveexec_b64") return ExecChange::kWidens;
+  return contains(name, "exec_b") ? ExecChange::kAny : ExecChange::kNone;
+}
+
+// Errs towards yes: it takes in every instruction with a 16-bit operand.
+bool may_keep_part_of_result(const Instruction& instruction) {
+  const std::string_view name = instruction.opcode->operation;
+  if (instruction.format <= Format::kSmem)
+    return contains(name, "bitset") || contains(name, "cmov") || contains(name, "atomic");
+  return instruction.extension != Extension::kNone || contains(name, "16") || contains(name, "writelane") ||
+         name == "v_swap_b32" || name == "v_cvt_pkaccum_u8_f32" || instruction.format == Format::kImage ||
+         (instruction.format >= Format::kFlat && contains(name, "cmpswap"));
+}
+
+}  // namespace
+
+std::optional<u32> first_register(const CodeTraits& traits, const Operand& operand) {
+  if (operand.kind == Operand::Kind::kScalar) return kMaxVectorRegisters + operand.index;
+  if (!operand.is_vector()) return std::nullopt;
+  const u32 first = operand.index + (operand.kind == Operand::Kind::kAgpr ? traits.first_agpr : 0);
+  return first + operand.dwords <= kMaxVectorRegisters ? std::optional(first) : std::nullopt;
+}
+
+RegisterSet registers_of(const CodeTraits& traits, const Operand& operand) {
+  RegisterSet set;
+  if (const std::optional<u32> first = first_register(traits, operand))
+    for (u32 i = 0; i < operand.dwords; ++i) set.set(*first + i);
+  return set;
+}
+
+RegisterSet all_vector_registers() { return RegisterSet().set() >> kScalarRegisterCount; }
+
+RegisterUse register_use(const CodeTraits& traits, const Site& site) {
+  RegisterUse use;
+  if (!site.instruction) return use;
+  const Instruction& instruction = *site.instruction;
+  const std::string_view name = instruction.opcode->operation;
+  const MemoryFields& memory = instruction.memory;
+
+  bool reads_vcc = name.starts_with("s_cbranch_vcc") || name == "s_getreg_b32";
+  for (const Operand* operand : {&instruction.src[0], &instruction.src[1], &instruction.src[2], &instruction.mask_src,
+                                 &memory.address, &memory.base, &memory.scalar_offset}) {
+    if (*operand) use.reads |= registers_of(traits, *operand);
+    reads_vcc |= operand->kind == Operand::Kind::kSpecial;
+  }
+  if (reads_vcc) use.reads.set(kMaxVectorRegisters + kVcc).set(kMaxVectorRegisters + kVcc + 1);
+
+  use.writes = registers_of(traits, instruction.dst);
+  if (may_keep_part_of_result(instruction)) use.reads |= use.writes;
+  if (name == "v_swap_b32") use.writes |= registers_of(traits, instruction.src[0]);
+  use.writes |= registers_of(traits, instruction.mask_dst);
+
+  // With no lane active, the instructions that read the first active one read lane 0.
+  if (contains(name, "lane_b32") || name.starts_with("ds_gws_")) use.reads_all_lanes = use.reads;
+  use.exec_change = exec_change_of(instruction);
+  const u64 modes = (site.location | site.next.value_or(0) | site.target.value_or(0)) & kLocationModes;
+  use.opaque = site.leaves || modes != 0 || contains(name, "movrel");
+  return use;
+}
+
+FlowGraph::FlowGraph(const CodeTraits& traits, std::vector<Site> found) : sites(std::move(found)) {
+  std::unordered_map<u64, size_t> block_at;
+  uses.reserve(sites.size());
+  for (size_t i = 0; i < sites.size(); ++i) {
+    uses.push_back(register_use(traits, sites[i]));
+    if (i == 0 || sites[i].starts_block || sites[i - 1].target || sites[i - 1].next != sites[i].location) {
+      block_at[sites[i].location] = blocks.size();
+      blocks.push_back({i});
+    }
+    blocks.back().end = i + 1;
+  }
+
+  for (Block& block : blocks) {
+    const auto find = [&](std::optional<u64> location) -> std::optional<size_t> {
+      if (location && block_at.contains(*location)) return block_at[*location];
+      block.exits |= location.has_value();
+      return std::nullopt;
+    };
+    block.next = find(sites[block.end - 1].next);
+    block.target = find(sites[block.end - 1].target);
+  }
+}
+
+}  // namespace wavetank

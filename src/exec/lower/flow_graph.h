@@ -1,0 +1,46 @@
+// What analyses need of the code: its blocks, and the registers that each instruction uses.
+#pragma once
+
+#include <bitset>
+
+#include "exec/lower/emitter.h"
+
+namespace wavetank {
+
+// Vector registers as they lie in the wave's file, and then the scalar ones.
+using RegisterSet = std::bitset<kMaxVectorRegisters + kScalarRegisterCount>;
+
+// Where an operand starts in a RegisterSet. Nothing if it is no register.
+std::optional<u32> first_register(const CodeTraits& traits, const Operand& operand);
+RegisterSet registers_of(const CodeTraits& traits, const Operand& operand);
+RegisterSet all_vector_registers();
+
+struct RegisterUse {
+  enum class ExecChange : u8 { kNone, kNarrows, kWidens, kAny };
+
+  RegisterSet reads;            // With those that it writes only in part.
+  RegisterSet reads_all_lanes;  // Those of `reads` whose inactive lanes matter too.
+  RegisterSet writes;
+  ExecChange exec_change = ExecChange::kNone;
+  // It may use any register: it calls other code, or picks registers at run time.
+  bool opaque = false;
+};
+
+RegisterUse register_use(const CodeTraits& traits, const Site& site);
+
+// A run of sites that is only entered at its first and only left at its last.
+struct Block {
+  size_t begin = 0, end = 0;
+  std::optional<size_t> next, target;  // Blocks. None also where the last site goes on in other code.
+  bool exits = false;                  // It may go on in other code.
+};
+
+struct FlowGraph {
+  FlowGraph(const CodeTraits& traits, std::vector<Site> found);
+
+  std::vector<Site> sites;
+  std::vector<RegisterUse> uses;  // By site.
+  std::vector<Block> blocks;
+};
+
+}  // namespace wavetank

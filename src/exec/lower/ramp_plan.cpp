@@ -1,0 +1,187 @@
+#include "exec/lower/ramp_plan.h"
+
+#include <algorithm>
+
+namespace wavetank {
+namespace {
+
+constexpr u32 kFirstRegisterIndex = kFirstRegisterRow / kRowBytes;
+
+void emit_for_rows(Emitter& out, Handler run, const RegisterSet& registers) {
+  if (registers.none()) return;
+  RowList rows;
+  for (u32 i = 0; i < out.traits().vector_registers; ++i)
+    if (registers[i]) rows.push_back(kFirstRegisterIndex + i);
+  out.emit(run).set_pointer(out.keep(std::move(rows)));
+}
+
+bool is_unmodified(const Instruction& instruction) {
+  const auto plain = [](const Operand& operand) {
+    return !operand.neg && !operand.abs && operand.select == Select::kDword && operand.kind != Operand::Kind::kSpecial;
+  };
+  return instruction.extension == Extension::kNone && !instruction.clamp && instruction.omod == 0 &&
+         std::ranges::all_of(instruction.src, plain) &&
+         (!instruction.mask_src || instruction.mask_src.kind == Operand::Kind::kScalar);
+}
+
+bool is_transfer(const Instruction& instruction) {
+  const std::string_view name = instruction.opcode->operation;
+  const auto starts = [&](std::string_view prefix) { return name.starts_with(prefix); };
+  return instruction.memory.address && !instruction.memory.lds &&
+         std::ranges::any_of(
+             std::array{"global_load", "global_store", "flat_load", "flat_store", "ds_read", "ds_write"}, starts);
+}
+
+}  // namespace
+
+RampPlan::RampPlan(const CodeTraits& traits, const FlowGraph& graph, const Rules& rules, std::optional<size_t> start)
+    : traits_(traits), graph_(graph), candidates_(graph.sites.size()), ramps_in_(graph.blocks.size()) {
+  if (traits.lanes != kGroups * kGroupLanes) return;
+  for (size_t site = 0; site < graph.sites.size(); ++site) candidates_[site] = candidate_for(site, rules);
+  find_worthwhile();
+  find_ramps_in(start);
+}
+
+RampPlan::Candidate RampPlan::candidate_for(size_t site, const Rules& rules) const {
+  const std::optional<Instruction>& instruction = graph_.sites[site].instruction;
+  const RegisterUse& use = graph_.uses[site];
+  if (!instruction || use.opaque || use.exec_change != RegisterUse::ExecChange::kNone) return {};
+  if (is_transfer(*instruction))
+    return {.inputs = registers_of(traits_, instruction->memory.address), .is_transfer = true};
+
+  const auto rule = rules.find(instruction->opcode->operation);
+  const OperationRule* plain = rule == rules.end() ? nullptr : rule->second.target<OperationRule>();
+  if (plain == nullptr || !traits_.handlers->ramp_operations.contains(plain->operation.name) ||
+      !is_unmodified(*instruction))
+    return {};
+  return {.operation = &plain->operation, .inputs = use.reads & all_vector_registers()};
+}
+
+// Works backwards from the addresses. This only guides the choice, so it can ignore EXEC.
+void RampPlan::find_worthwhile() {
+  std::vector<RegisterSet> wanted_in(graph_.blocks.size());
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (size_t index = graph_.blocks.size(); index-- > 0;) {
+      const Block& block = graph_.blocks[index];
+      RegisterSet wanted;
+      for (const std::optional<size_t> successor : {block.next, block.target})
+        if (successor) wanted |= wanted_in[*successor];
+      for (size_t site = block.end; site-- > block.begin;) {
+        Candidate& candidate = candidates_[site];
+        const RegisterUse& use = graph_.uses[site];
+        candidate.worthwhile = candidate.is_transfer || (candidate.operation != nullptr && (wanted & use.writes).any());
+        wanted = use.opaque ? RegisterSet() : wanted & ~use.writes;
+        if (candidate.worthwhile) wanted |= candidate.inputs;
+      }
+      changed |= std::exchange(wanted_in[index], wanted) != wanted;
+    }
+  }
+}
+
+void RampPlan::find_ramps_in(std::optional<size_t> start) {
+  if (start) ramps_in_[*start].set(0);
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (size_t index = 0; index < graph_.blocks.size(); ++index) {
+      const Block& block = graph_.blocks[index];
+      RegisterSet ramps = ramps_in_[index];
+      for (size_t site = block.begin; site < block.end; ++site) ramps = ramps_after(site, ramps);
+      for (const std::optional<size_t> successor : {block.next, block.target}) {
+        if (!successor || (ramps & ~ramps_in_[*successor]).none()) continue;
+        ramps_in_[*successor] |= ramps;
+        changed |= *successor <= index;
+      }
+    }
+  }
+}
+
+bool RampPlan::uses_ramps(size_t site, const RegisterSet& ramps) const {
+  const Candidate& candidate = candidates_[site];
+  // A comparison makes no ramp, but is quicker on those that there are.
+  const bool compares = candidate.operation != nullptr && candidate.operation->signature.result == Type::kNone;
+  return (candidate.worthwhile || compares) && (candidate.inputs & ~ramps).none();
+}
+
+RegisterSet RampPlan::ramps_after(size_t site, const RegisterSet& ramps) const {
+  const RegisterUse& use = graph_.uses[site];
+  if (use.opaque) return {};
+  const bool makes_ramp = candidates_[site].operation != nullptr && uses_ramps(site, ramps);
+  return makes_ramp ? ramps | (use.writes & all_vector_registers()) : ramps & ~use.writes;
+}
+
+void RampPlan::emit_entry(Emitter& out, size_t block, bool starts_wave) const {
+  emit_for_rows(out, out.handlers().hold_as_rows,
+                starts_wave ? RegisterSet(ramps_in_[block]).reset(0) : ramps_in_[block]);
+  if (starts_wave) out.emit(out.handlers().set_workitem_ids).modifiers = ramps_in_[block][0];
+}
+
+void RampPlan::begin_block(size_t block) { stale_ = ramps_ = ramps_in_[block]; }
+
+void RampPlan::settle(Emitter& out, const RegisterSet& registers) {
+  emit_for_rows(out, out.handlers().settle, registers & stale_);
+  stale_ &= ~registers;
+}
+
+void RampPlan::emit_attempt(Emitter& out, const VectorOperation& operation) const {
+  const Instruction& instruction = out.instruction();
+  std::array<u32, kRampSources> words{}, constants{};
+  for (u32 i = 0, dword = 0; i < operation.signature.source_count; ++i) {
+    const Type type = operation.signature.sources[i];
+    const Source value =
+        out.source(instruction.src[operation.has(VectorOperation::kReversed) && i < 2 ? 1 - i : i], type);
+    for (u32 part = 0; part < (is_wide(type) ? 2 : 1); ++part, ++dword) {
+      const Source from = value.dword(part);
+      words.at(dword) = ramp_source(from.row.value_or(kZeroRow) / kRowBytes, from.slot);
+      constants.at(dword) = from.constant;
+    }
+  }
+
+  const u32 dst = instruction.dst ? out.row_of(instruction.dst) / kRowBytes : 0;
+  Step& step = out.emit(traits_.handlers->ramp_operations.at(operation.name));
+  step.dst = dst;
+  step.src = {words[0], words[1], words[2]};
+  step.control = i32(words[3]);
+  step.constant = std::bit_cast<decltype(step.constant)>(constants);
+  step.mask_src = out.slot_of(instruction.mask_src);
+  step.mask_dst = out.slot_of(instruction.mask_dst);
+  step.modifiers = operation.has(VectorOperation::kInverted);
+}
+
+void RampPlan::emit_site(Emitter& out, size_t site, const std::function<void()>& emit_rows) {
+  const Candidate& candidate = candidates_[site];
+  const RegisterUse& use = graph_.uses[site];
+  const bool on_ramps = uses_ramps(site, ramps_);
+  ramps_ = ramps_after(site, ramps_);
+
+  if (on_ramps && candidate.operation != nullptr) {
+    stale_ |= use.writes & all_vector_registers();
+    const size_t attempt = out.step_count();
+    emit_attempt(out, *candidate.operation);
+    emit_rows();
+    out.step(attempt).bytes = out.step_count() - attempt;
+    return;
+  }
+
+  RegisterSet as_rows = use.opaque ? all_vector_registers() : use.reads;
+  if (on_ramps) {
+    // The address may be stale, unless it is the data too.
+    const Instruction& instruction = out.instruction();
+    const RegisterSet kept =
+        instruction.opcode->operation.find("d16") != std::string_view::npos ? use.writes : RegisterSet();
+    as_rows = registers_of(traits_, instruction.src[0]) | registers_of(traits_, instruction.src[1]) | kept;
+    out.address_may_be_ramp = true;
+  }
+  settle(out, as_rows);
+  stale_ &= ramps_;
+  emit_rows();
+  if (use.exec_change == RegisterUse::ExecChange::kNarrows || use.exec_change == RegisterUse::ExecChange::kAny)
+    emit_for_rows(out, out.handlers().settle_if_partial, stale_);
+}
+
+void RampPlan::emit_edge(Emitter& out, std::optional<size_t> to) {
+  if (!to) return settle(out, all_vector_registers());
+  emit_for_rows(out, out.handlers().hold_as_rows, ramps_in_[*to] & ~ramps_);
+}
+
+}  // namespace wavetank

@@ -1,0 +1,152 @@
+// The steps that work on ramps.
+#include "exec/vector/families.h"
+#include "exec/vector/ramp_arithmetic.h"
+
+WAVETANK_BEGIN_HOST
+namespace {
+
+using namespace ramp;
+
+template <auto kOperation, typename Function = decltype(kOperation)>
+class RampDriver;
+
+template <auto kOperation, typename Result, typename... Parameters>
+class RampDriver<kOperation, Result (*)(Conditions&, Parameters...)> {
+ public:
+  WAVETANK_HANDLER static void run(Wave& wave, const Step* step) {
+    if (wave.exec() == ~u64{0} && attempt(wave, step, std::index_sequence_for<Parameters...>{})) [[likely]]
+      WAVETANK_GO_TO(wave, step + step->bytes);
+    WAVETANK_CONTINUE_IN(prepare_rows, wave, step);
+  }
+
+ private:
+  using MaskWords = Vector<i16, kGroups>;
+  static constexpr u32 kSources = (std::is_same_v<Parameters, Lines> + ...);
+  static constexpr u32 kResults = sizeof(Result) / sizeof(Lines);
+
+  static u32 source_word(const Step* step, u32 i) { return i < step->src.size() ? step->src[i] : step->control; }
+
+  WAVETANK_HANDLER [[gnu::noinline]] static void prepare_rows(Wave& wave, const Step* step) {
+    for (u32 i = 0; i < kSources; ++i) settle_row(wave, u16(source_word(step, i)));
+    for (u32 i = 0; i < kResults; ++i) wave.held[step->dst + i] = Held::kAsRow;
+    WAVETANK_NEXT(wave, step);
+  }
+
+  template <typename Parameter>
+  [[gnu::always_inline]] static Parameter argument(const Wave& wave, const Step* step, u32 i, Conditions& conditions,
+                                                   u8& held) {
+    if constexpr (std::is_same_v<Parameter, GroupFlags>) {
+      const GroupFlags words = __builtin_convertvector(wave.scalar<MaskWords>(step->mask_src), GroupFlags);
+      conditions.zero(Quad(words ^ words >> 31));
+      return words;
+    } else {
+      const u32 word = source_word(step, i);
+      const u32 scalar = wave.scalars[word >> 16] | load<u32>(reinterpret_cast<const u8*>(&step->constant) + 4 * i);
+      const Lines lines = lines_of(wave.ramps[u16(word)]);
+      held &= u8(wave.held[u16(word)]);
+      return {lines.first | scalar, lines.stride};
+    }
+  }
+
+  [[gnu::always_inline]] static void write(Wave& wave, u32 row, Lines lines) {
+    store(&wave.ramps[row].first, lines.first);
+    store(&wave.ramps[row].stride, lines.stride);
+    wave.held[row] = Held::kAsRamp;
+    wave.may_have_stale_rows = true;
+  }
+
+  // A comparison's modifiers invert it.
+  [[gnu::always_inline]] static void write_mask(Wave& wave, const Step* step, GroupFlags flags) {
+    wave.set_scalar(step->mask_dst,
+                    __builtin_bit_cast(u64, __builtin_convertvector(flags, MaskWords)) ^ -u64{step->modifiers});
+  }
+
+  template <size_t... kPosition>
+  [[gnu::always_inline]] static bool attempt(Wave& wave, const Step* step,
+                                             std::index_sequence<kPosition...> /*positions*/) {
+    Conditions conditions;
+    u8 held = u8(Held::kAsRamp);
+    const Result result = kOperation(conditions, argument<Parameters>(wave, step, kPosition, conditions, held)...);
+    if (held == 0 || !conditions.hold()) [[unlikely]]
+      return false;
+
+    const u32 dst = step->dst;
+    if constexpr (std::is_same_v<Result, GroupFlags>) write_mask(wave, step, result);
+    if constexpr (std::is_same_v<Result, Lines>) write(wave, dst, result);
+    if constexpr (requires { result.flags; }) write_mask(wave, step, result.flags);
+    if constexpr (requires { result.low; }) write(wave, dst, result.low);
+    if constexpr (requires { result.high; }) write(wave, dst + 1, result.high);
+    return true;
+  }
+};
+
+template <auto kOperation>
+constexpr std::pair<std::string_view, Handler> op(std::string_view name) {
+  return {name, RampDriver<kOperation>::run};
+}
+
+// clang-format off
+constexpr std::pair<std::string_view, Handler> kOperations[] = {
+    op<move>("v_mov_b32"),                  op<ramp::select>("v_cndmask_b32"),
+    op<add>("v_add_u32"),                   op<add3>("v_add3_u32"),
+    op<sub>("v_sub_u32"),                   op<sub>("v_subrev_u32"),
+    op<add_co>("v_add_co_u32"),             op<add_with_carry>("v_addc_co_u32"),    op<add_carry>("add_carry_u32"),
+    op<sub_co>("v_sub_co_u32"),             op<sub_with_borrow>("v_subb_co_u32"),
+    op<sub_co>("v_subrev_co_u32"),          op<sub_with_borrow>("v_subbrev_co_u32"),
+    op<mul_lo>("v_mul_lo_u32"),             op<mad_lo>("mad_lo_u32"),
+    op<mul24>("v_mul_u32_u24"),             op<mul24>("v_mul_i32_i24"),
+    op<mad24>("v_mad_u32_u24"),             op<mad24>("v_mad_i32_i24"),
+    op<mad64<u32, u64>>("v_mad_u64_u32"),   op<mad64<i32, i64>>("v_mad_i64_i32"),
+    op<shift_left>("v_lshlrev_b32"),        op<shift_left64>("v_lshlrev_b64"),
+    op<shift_right<u32>>("v_lshrrev_b32"),  op<shift_right<i32>>("v_ashrrev_i32"),
+    op<lshl_add>("v_lshl_add_u32"),         op<add_lshl>("v_add_lshl_u32"),
+    op<bit_and>("v_and_b32"),               op<bfe>("v_bfe_u32"),
+    op<bit_or>("v_or_b32"),                 op<lshl_or>("v_lshl_or_b32"),
+    op<min<u32>>("v_min_u32"),              op<min<i32>>("v_min_i32"),
+    op<max<u32>>("v_max_u32"),              op<max<i32>>("v_max_i32"),
+    op<less<u32>>("less_u32"),              op<less<i32>>("less_i32"),
+    op<less64<u32>>("less_u64"),            op<less64<i32>>("less_i64"),
+};
+// clang-format on
+
+WAVETANK_HANDLER void set_workitem_ids(Wave& wave, const Step* step) {
+  constexpr u32 kV0 = kFirstRegisterRow / kRowBytes;
+  // The step's modifiers say whether lowering has allowed for a ramp.
+  wave.may_have_stale_rows = step->modifiers != 0 && wave.workitem_ramp != nullptr;
+  wave.held[kV0] = wave.may_have_stale_rows ? Held::kAsRamp : Held::kAsRow;
+  if (wave.may_have_stale_rows) {
+    wave.ramps[kV0] = *wave.workitem_ramp;
+  } else {
+    __builtin_memcpy(wave.row(kFirstRegisterRow), wave.workitem_ids, wave.lanes * 4);
+  }
+  WAVETANK_NEXT(wave, step);
+}
+
+WAVETANK_HANDLER [[gnu::noinline]] void settle(Wave& wave, const Step* step) {
+  for (const u16 row : *step->pointer<RowList>()) settle_row(wave, row);
+  WAVETANK_NEXT(wave, step);
+}
+
+WAVETANK_HANDLER void settle_if_partial(Wave& wave, const Step* step) {
+  if (wave.exec() == ~u64{0} || !wave.may_have_stale_rows) [[likely]]
+    WAVETANK_NEXT(wave, step);
+  wave.may_have_stale_rows = false;
+  WAVETANK_CONTINUE_IN(settle, wave, step);
+}
+
+WAVETANK_HANDLER void hold_as_rows(Wave& wave, const Step* step) {
+  for (const u16 row : *step->pointer<RowList>()) wave.held[row] = Held::kAsRow;
+  WAVETANK_NEXT(wave, step);
+}
+
+}  // namespace
+
+void add_ramps(HostHandlers& handlers) {
+  handlers.ramp_operations.insert(std::begin(kOperations), std::end(kOperations));
+  handlers.set_workitem_ids = set_workitem_ids;
+  handlers.settle = settle;
+  handlers.settle_if_partial = settle_if_partial;
+  handlers.hold_as_rows = hold_as_rows;
+}
+
+WAVETANK_END_HOST
