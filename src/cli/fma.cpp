@@ -48,9 +48,9 @@ void print_json(Inputs& inputs) {
                   {"target", image.target},
                   {"file", image.location()}};
     entry.update(to_json(kernel.counts));
-    entry["by_precision"] = {{"half", to_json(kernel.by_precision[size_t(Precision::kHalf)])},
-                             {"single", to_json(kernel.by_precision[size_t(Precision::kSingle)])},
-                             {"double", to_json(kernel.by_precision[size_t(Precision::kDouble)])}};
+    entry["by_precision"] = {{"half", to_json(kernel.by_precision[size_t(FmaPrecision::kHalf)])},
+                             {"single", to_json(kernel.by_precision[size_t(FmaPrecision::kSingle)])},
+                             {"double", to_json(kernel.by_precision[size_t(FmaPrecision::kDouble)])}};
     entry["has_source_lines"] = kernel.has_source_lines;
     entry["unfollowed_calls"] = kernel.unfollowed_calls;
     Json& sites = entry["sites"] = Json::array();

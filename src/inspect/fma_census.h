@@ -22,7 +22,7 @@ struct FmaCounts {
   FmaCounts& operator+=(const FmaCounts& more);
 };
 
-enum class Precision : u8 { kHalf, kSingle, kDouble };
+enum class FmaPrecision : u8 { kHalf, kSingle, kDouble };
 
 // The `other` FMAs of one source line or, without debug information, of one function.
 struct FmaSite {
@@ -36,7 +36,7 @@ struct FmaSite {
 struct KernelFmas {
   std::string symbol;  // Mangled, without ".kd".
   FmaCounts counts;
-  std::array<FmaCounts, 3> by_precision;  // Indexed by Precision.
+  std::array<FmaCounts, 3> by_precision;  // Indexed by FmaPrecision.
   std::vector<FmaSite> sites;             // By file and line.
   u32 unfollowed_calls = 0;               // Through pointers, or not yet linked. What they reach may be left out.
   bool has_source_lines = false;

@@ -113,9 +113,9 @@ const Rule& rule_for(const Opcode* opcode) {
   return *rule;
 }
 
-Precision precision_of(std::string_view operation) {
-  if (operation.ends_with("f64")) return Precision::kDouble;
-  return operation.find("f32") != std::string_view::npos ? Precision::kSingle : Precision::kHalf;
+FmaPrecision precision_of(std::string_view operation) {
+  if (operation.ends_with("f64")) return FmaPrecision::kDouble;
+  return operation.find("f32") != std::string_view::npos ? FmaPrecision::kSingle : FmaPrecision::kHalf;
 }
 
 Source at_place(u32 place) { return {Source::Kind::kPlace, place}; }

@@ -56,7 +56,7 @@ struct Step {
   };
 
   Kind kind = Kind::kOther;
-  Precision precision = Precision::kSingle;
+  FmaPrecision precision = FmaPrecision::kSingle;
   bool counts = true;  // False for the second lane of a packed instruction.
   bool mixed = false;  // It may take a source from half of a register.
   u32 first_of_instruction = 0;

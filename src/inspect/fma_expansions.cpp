@@ -200,7 +200,7 @@ class Finder {
   }
 
   void visit_split(u32 step, unsigned high, unsigned scale) {
-    if (!has_origin(step, scale, steps_[step].precision == Precision::kDouble ? kMinusTwoTo32Double : kMinusTwoTo32))
+    if (!has_origin(step, scale, steps_[step].precision == FmaPrecision::kDouble ? kMinusTwoTo32Double : kMinusTwoTo32))
       return;
     if (comes_from(step, high, Kind::kTruncate)) expansions_[step] = Expansion::kDivision;
     if (comes_from(step, high, Kind::kFloor)) expansions_[step] = Expansion::kConversion;
