@@ -106,6 +106,8 @@ int run(const RunOptions& options) {
   } else if (!findings.empty() && ending.status == kExitSuccess && ending.signal == 0) {
     print_message(fmt::format("{} exited with status 0, but {} of its processes had a fault", options.program.front(),
                               findings.size()));
+    // The program may have hidden their reports too.
+    for (const Finding& finding : merged(findings)) print_message(summary(finding));
   }
   if (!options.report.empty()) write_report(options.report, merged(findings));
 

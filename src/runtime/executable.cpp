@@ -20,7 +20,7 @@ auto reading_code(Step step) {
 }  // namespace
 
 Executable::~Executable() {
-  for (const auto& [key, handle] : handles_) symbols_.take(handle);
+  for (const auto& [key, handle] : handles_) symbols_.erase(handle);
 }
 
 std::shared_ptr<LoadedCode> Executable::load(MemoryMap& memory, const Agent& agent, ByteView bytes) {

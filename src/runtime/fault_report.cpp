@@ -31,7 +31,7 @@ std::string line_of(const std::string& file, u32 line) {
   return text.substr(0, kLongestExcerpt);
 }
 
-// Compilers give no line to some instructions, such as those that they move to the top of a loop.
+// Compilers give some instructions no line, or only the function's first, such as those at the top of a loop.
 enum class Line : u8 { kExact, kOrNext };
 
 // Names places in loaded code. It reads each code object's symbols and debug information once.
@@ -78,7 +78,7 @@ class Symbolizer {
       for (u64 at = address; at < function.address + function.size; at += sizeof(u32)) {
         const std::vector<SourceFrame> frames = lines.frames_at(at);
         if (frames.empty()) break;
-        if (frames.front().line != 0) return at;
+        if (frames.front().line != 0 && frames.front().column != 0) return at;
       }
       return address;
     }

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "base/printable.h"
+#include "binary/demangle.h"
 
 namespace wavetank {
 namespace {
@@ -72,6 +73,14 @@ std::string to_text(const Finding& finding, bool colour) {
   for (const Place& place : finding.accesses) text += to_text(place);
   if (!finding.notes.empty()) text += '\n';
   for (const std::string& note : finding.notes) text += fmt::format("  {}\n", printable(note));
+  return text;
+}
+
+std::string summary(const Finding& finding) {
+  std::string text = finding.message;
+  if (!finding.kernel.empty()) text += fmt::format(", in {}", short_name(finding.kernel));
+  const Place::Frame* frame = finding.accesses.empty() ? nullptr : finding.accesses.front().user_frame();
+  if (frame != nullptr) text += fmt::format(" at {}:{}", frame->file, frame->line);
   return text;
 }
 

@@ -44,6 +44,9 @@ using EndRun = std::function<void(const std::vector<Finding>&)>;
 // For a terminal. Ends in a line break.
 std::string to_text(const Finding& finding, bool colour);
 
+// On one line.
+std::string summary(const Finding& finding);
+
 // Joins findings of the same kind at the same place, adding up their counts, and sorts them.
 std::vector<Finding> merged(std::vector<Finding> findings);
 

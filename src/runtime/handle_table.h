@@ -39,6 +39,11 @@ class HandleTable {
     return std::move(node.mapped());
   }
 
+  void erase(u64 handle) {
+    const std::scoped_lock lock(mutex_);
+    objects_.erase(handle);
+  }
+
   std::vector<std::shared_ptr<T>> all() const {
     const std::scoped_lock lock(mutex_);
     std::vector<std::shared_ptr<T>> objects;

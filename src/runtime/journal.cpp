@@ -19,16 +19,24 @@ using Json = nlohmann::ordered_json;
 
 constexpr const char* kName = "wavetank-journal";
 
+// A program that has closed standard error would otherwise get that descriptor, and print into the journal.
+int above_standard_streams(int file) {
+  if (file < 0 || file > STDERR_FILENO) return file;
+  const int moved = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  close(file);
+  return moved;
+}
+
 // Returns -1 on failure. If `run` has ended, its process ID may be another's, whose files must be left alone.
 int open_journal(const std::string& path) {
   std::error_code ignored;
   if (!std::filesystem::read_symlink(path, ignored).string().starts_with(fmt::format("/memfd:{}", kName))) return -1;
-  return open(path.c_str(), O_RDWR | O_APPEND | O_CLOEXEC);
+  return above_standard_streams(open(path.c_str(), O_RDWR | O_APPEND | O_CLOEXEC));
 }
 
 }  // namespace
 
-Journal::Journal() : file_(memfd_create(kName, MFD_CLOEXEC)) {
+Journal::Journal() : file_(above_standard_streams(memfd_create(kName, MFD_CLOEXEC))) {
   if (file_ < 0) throw Error("cannot make a file for findings: {}", std::strerror(errno));
 }
 

@@ -100,6 +100,8 @@ void Runtime::end_run(const std::vector<Finding>& findings) const {
   static std::mutex reporting;
   reporting.lock();
   append_to_journal(journal_, findings);
+  // Whoever read the program's output may have gone, which must not cost the report.
+  std::signal(SIGPIPE, SIG_IGN);
   // What the program has printed comes first. A failed device assert's message is among it.
   std::cout.flush();
   std::fflush(stdout);

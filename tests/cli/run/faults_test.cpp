@@ -121,6 +121,14 @@ TEST(Faults, InChildrenAreMergedAndFailTheRunEvenIfIgnored) {
   for (const json& finding : run.findings) EXPECT_EQ(finding.at("count"), finding.at("kind") == "null-pointer" ? 1 : 2);
 }
 
+TEST(Faults, AreSummarisedIfTheProgramHidThem) {
+  for (const char* script : {"$0 far 2>/dev/null; exit 0", "$0 far 2>&-; exit 0"}) {
+    const Reported run = run_reporting({"--", "sh", "-c", script, MISTAKES});
+    EXPECT_EQ(run.status, 1) << script;
+    EXPECT_THAT(run.err, HasSubstr(fmt::format("in scatter<1000> at {}:{}", MISTAKES_SOURCE, line_of("store"))));
+  }
+}
+
 TEST(Faults, AreReportedEvenIfTheProgramThenAborts) {
   const Reported run = run_reporting({"--", "sh", "-c", "ulimit -c 0; $0 far; kill -ABRT $$", MISTAKES});
   EXPECT_EQ(run.status, 1);
