@@ -71,7 +71,7 @@ class Answer {
 
   template <typename T>
   hsa_status_t as(const std::type_identity_t<T>& value) const {
-    std::memcpy(place_, &value, sizeof(T));
+    std::memcpy(place_, static_cast<const void*>(&value), sizeof(T));
     return HSA_STATUS_SUCCESS;
   }
 

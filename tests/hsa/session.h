@@ -21,7 +21,7 @@ void must(hsa_status_t status);
 template <typename T, typename Query, typename Handle, typename Attribute>
 T query(Query get_info, Handle handle, Attribute attribute) {
   T value{};
-  must(get_info(handle, attribute, &value));
+  must(get_info(handle, attribute, static_cast<void*>(&value)));
   return value;
 }
 
