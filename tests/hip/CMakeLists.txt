@@ -16,7 +16,7 @@ endfunction()
 
 # At -O0 nearly every value passes through scratch and every function is a call. At -O3 the compiler uses all it knows.
 foreach(level 0 3)
-  foreach(name integers floats maths lanes atomics waiting launch streams)
+  foreach(name integers indices floats maths lanes atomics waiting launch streams)
     hip_test(${name}_O${level} SOURCES ${name}.hip OPTIMIZE ${level})
   endforeach()
   hip_test(flushed_O${level} SOURCES floats.hip OPTIMIZE ${level} OPTIONS -fgpu-flush-denormals-to-zero -DFLUSHED)
@@ -41,7 +41,7 @@ add_test(NAME hip.demo COMMAND ${run} $<TARGET_FILE:ripple_tank>)
 set(host_isas baseline avx2 avx512)
 set(cpu_flags sse2 avx2 avx512vl)
 foreach(isa flag IN ZIP_LISTS host_isas cpu_flags)
-  foreach(name integers floats flushed maths lanes memory)
+  foreach(name integers indices floats flushed maths lanes memory)
     add_test(NAME hip.${name}_O3.${isa}
              COMMAND sh -c "grep -qw ${flag} /proc/cpuinfo || exit 77; exec \"$@\"" sh ${run} $<TARGET_FILE:hip_${name}_O3>)
     set_tests_properties(hip.${name}_O3.${isa} PROPERTIES ENVIRONMENT WAVETANK_HOST_ISA=${isa} SKIP_RETURN_CODE 77)
