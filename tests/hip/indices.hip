@@ -1,6 +1,7 @@
 // Arithmetic on threadIdx, whose values rise evenly across a wave. The executor may reason about such values without
 // computing each lane, so these cases make them wrap, carry, change sign and diverge in the middle of a wave.
 #include <algorithm>
+#include <utility>
 
 #include "harness.h"
 
@@ -103,6 +104,60 @@ TEST(Index, Diverges) {
     for (U n = x + y; n < 70; n += 32, i += 32, base += 0x7fffffff) sum = mix(sum) + base + i;
     return sum + i + base;
   });
+}
+
+struct Walk {
+  int x_step, y_step;
+
+  __host__ __device__ int place(int x, int y) const { return kPlaces / 2 + x * x_step + y * y_step; }
+  static constexpr int kPlaces = 2048;
+};
+
+// Loads along one walk and stores along another: in global memory, and then the same in LDS.
+template <typename T>
+__global__ void copy_along(Walk from, Walk to, unsigned width, const T* in, T* global_out, T* lds_out) {
+  __shared__ T lds_in[Walk::kPlaces], lds[Walk::kPlaces];
+  const unsigned x = threadIdx.x, y = threadIdx.y, first = y * blockDim.x + x, items = blockDim.x * blockDim.y;
+  for (unsigned i = first; i < Walk::kPlaces; i += items) lds_in[i] = in[i], lds[i] = lds_out[i];
+  __syncthreads();
+  if (x < width) {
+    global_out[to.place(x, y)] = in[from.place(x, y)];
+    lds[to.place(x, y)] = lds_in[from.place(x, y)];
+  }
+  __syncthreads();
+  for (unsigned i = first; i < Walk::kPlaces; i += items) lds_out[i] = lds[i];
+}
+
+template <typename T>
+void expect_copies(dim3 shape, unsigned width, Walk from, Walk to) {
+  SCOPED_TRACE(testing::Message() << sizeof(T) << " bytes, " << width << " of " << shape.x << " columns, from steps "
+                                  << from.x_step << " and " << from.y_step << " to " << to.x_step << " and "
+                                  << to.y_step);
+  const auto values = tabulate(Walk::kPlaces, [](unsigned i) { return T(Wide{mix(i)} << 32 | mix(~i)); });
+  std::vector<T> expected(Walk::kPlaces);
+  const DeviceArray<T> in(values), global_out(expected), lds_out(expected);
+  copy_along<<<1, shape>>>(from, to, width, in.data(), global_out.data(), lds_out.data());
+  for (unsigned y = 0; y < shape.y; ++y)
+    for (unsigned x = 0; x < width; ++x) expected[to.place(x, y)] = values[from.place(x, y)];
+  expect_bits("global", global_out.read(), expected);
+  expect_bits("LDS", lds_out.read(), expected);
+}
+
+TEST(Index, Addresses) {
+  for (const dim3 shape : {dim3(128), dim3(16, 8), dim3(32, 4)}) {
+    const int row = shape.x;
+    // Each load is paired with a store that uses no place twice.
+    const std::pair<Walk, Walk> walks[] = {{{1, row}, {1, 2 * row + 1}}, {{0, 0}, {-1, -row}},
+                                           {{0, 7}, {3, 3 * row}},       {{1, 0}, {8, 1}},
+                                           {{-1, 5}, {1, -row}},         {{-7, 1}, {1, row}}};
+    for (const auto& [from, to] : walks) {
+      for (const unsigned width : {shape.x, shape.x - 3}) {
+        expect_copies<uint8_t>(shape, width, from, to);
+        expect_copies<uint32_t>(shape, width, from, to);
+        expect_copies<uint64_t>(shape, width, from, to);
+      }
+    }
+  }
 }
 
 }  // namespace
