@@ -9,6 +9,12 @@ template <Floating To, typename From>
 To convert(From a) {
   // A 16-bit integer is exact in f32, and hosts convert vectors from there.
   if constexpr (sizeof(To) == 2) return To(f32(a));
+  // The compiler's own way from u32 ends in a subtraction, which turns 0 into -0 when rounding down.
+  if constexpr (std::is_same_v<From, u32> && sizeof(To) == 4) {
+    const bool large = i32(a) < 0;
+    return f32(i32(large ? a >> 1 | (a & 1) : a)) * (large ? 2.0f : 1.0f);
+  }
+  if constexpr (std::is_same_v<From, u32> && sizeof(To) == 8) return f64(i32(a)) + (i32(a) < 0 ? 0x1p32 : 0);
   return To(a);
 }
 

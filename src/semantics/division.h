@@ -40,24 +40,47 @@ Flagged<F> div_scale(F value, F denominator, F numerator) {
   return {scaled, huge_quotient || tiny_quotient};
 }
 
-// Keeps a sticky bit for what the sum loses, so that rounding it again to a narrower type is as good as rounding once.
-inline __float128 sticky_sum(__float128 a, __float128 b) {
-  const __float128 sum = a + b, from_b = sum - a, lost = (a - (sum - from_b)) + (b - from_b);
-  const auto bits = std::bit_cast<unsigned __int128>(sum);
-  if (!(lost < 0 || lost > 0) || bits % 2 == 1) return sum;
-  return std::bit_cast<__float128>((lost < 0) == (sum < 0) ? bits + 1 : bits - 1);
+template <Floating F>
+constexpr bool is_denormal(F x) {
+  // In integers, because a comparison with zero would flush it.
+  return BitsOf<F>(magnitude_bits(x) - 1) < (BitsOf<F>{1} << FloatFormat<F>::kFractionBits) - 1;
 }
 
-// Whether a scaled quotient was too large or too small shows in the estimate, `c`.
+// Holds the whole product of two F, far from its own denormals.
+template <Floating F>
+using Wider = std::conditional_t<sizeof(F) == 4, f64, __float128>;
+
+// Keeps a denormal even while the host flushes them.
+template <Floating F>
+Wider<F> widened(F x) {
+  using Format = FloatFormat<F>;
+  if (!is_denormal(x)) return x;
+  const Wider<F> size =
+      Wider<F>(magnitude_bits(x)) * power_of_two<F>(1 - Format::kBias) * power_of_two<F>(-Format::kFractionBits);
+  return bits_of(x) & Format::kSign ? -size : size;
+}
+
+// The last bit is set if the sum is inexact, so that narrowing it gives what narrowing the exact sum would.
+template <typename Wide>
+Wide sticky_sum(Wide a, Wide b) {
+  using Bits = std::conditional_t<sizeof(Wide) == 8, u64, unsigned __int128>;
+  const Wide sum = a + b, from_b = sum - a, error = (a - (sum - from_b)) + (b - from_b);
+  const Bits bits = std::bit_cast<Bits>(sum);
+  if (!(error < 0 || error > 0)) return sum;
+  return std::bit_cast<Wide>((bits - ((error < 0) != (sum < 0))) | 1);
+}
+
+// Whether a scaled quotient was too large or too small shows in the estimate, `c`. Denormal sources are kept whatever
+// the mode.
 template <Floating F>
 F div_fmas(F a, F b, F c, bool scaled) {
-  const F sum = fma(a, b, c);
-  if (!scaled || is_nan(sum)) return sum;
   constexpr F kUp = power_of_two<F>(kDivisionScale<F>);
-  const F factor = exponent_field(c) > FloatFormat<F>::kBias ? kUp : 1 / kUp, result = sum * factor;
-  if (is_finite(sum) && exponent_field(sum) > 1 && exponent_field(result) > 1) return result;
-  // Scaling has rounded a second time. Quadruple precision holds the whole product, and lets it round just once.
-  return canonical(F(sticky_sum(__float128(a) * b, c) * factor));
+  const F factor = !scaled ? 1 : exponent_field(c) > FloatFormat<F>::kBias ? kUp : 1 / kUp;
+  // Scaling is exact unless it reaches the denormals, or the sum has overflowed before it.
+  const F result = fma(a, b, c) * factor;
+  const bool rounded_once = !scaled || (exponent_field(result) > 1 && !is_infinite(result));
+  if (rounded_once && !is_denormal(a) && !is_denormal(b) && !is_denormal(c)) return result;
+  return canonical(F(sticky_sum(widened(a) * widened(b), widened(c)) * factor));
 }
 
 template <Floating F>

@@ -61,9 +61,10 @@ F fmax3(Mode mode, F a, F b, F c) {
 }
 template <Floating F>
 F fmed3(Mode mode, F a, F b, F c) {
-  const F low = fmin(mode, a, b);
-  const F median = fmax(mode, low, fmin(mode, fmax(mode, a, b), c));
-  return is_nan(a) || is_nan(b) || is_nan(c) ? fmin(mode, low, c) : median;
+  // Leaves out the first source that equals the largest, which decides between -0 and +0.
+  const bool without_a = a >= b && a >= c, without_c = !without_a && b < c;
+  const F median = fmax(mode, without_a ? b : a, without_c ? b : c);
+  return is_nan(a) || is_nan(b) || is_nan(c) ? fmin3(mode, a, b, c) : median;
 }
 
 // Stays below 1 even when the difference would round up to it.

@@ -12,7 +12,9 @@ using namespace lane;
 template <Floating F>
 WAVETANK_HANDLER void run_div_fmas(Wave& wave, const Step* step) {
   constexpr Handler kUnscaled = op<lane::fma<F>>("").run, kScaled = serial_op<div_fmas<F>>("").run;
-  WAVETANK_CONTINUE_IN((wave.scalar<u64>(step->mask_src) & wave.exec()) == 0 ? kUnscaled : kScaled, wave, step);
+  const bool is_plain = (wave.scalar<u64>(step->mask_src) & wave.exec()) == 0 &&
+                        wave.mode.keeps_denormal_inputs(FloatFormat<F>::kPrecision);
+  WAVETANK_CONTINUE_IN(is_plain ? kUnscaled : kScaled, wave, step);
 }
 
 template <Floating F>
