@@ -30,6 +30,11 @@ const Step* Program::find_or_lower(u64 location) {
   return entry.second;
 }
 
+bool Program::is_scalar_memory(u64 pc) const {
+  const std::optional<Instruction> instruction = decoder_.decode(fetch(pc));
+  return instruction && instruction->format == Format::kSmem;
+}
+
 std::string Program::describe(u64 pc) const {
   const std::span<const u8> code = fetch(pc);
   if (const std::optional<Instruction> instruction = decoder_.decode(code)) return decoder_.to_text(*instruction);

@@ -115,6 +115,11 @@ void Workgroup::run_wave(Wave& wave) {
     wave.resume->run(wave, wave.resume);
   } catch (WaveFault& fault) {
     thread_.host_mode = wave.host_mode;
+    // A scalar access that names a lane has only borrowed it.
+    if (fault.lane && wave.services->program->is_scalar_memory(fault.pc)) {
+      wave.set_scalar(kExec, wave.scalar<u64>(kSavedExecSlot));
+      fault.lane.reset();
+    }
     throw Fault{fault.kind, std::move(fault.message), position(wave, fault.pc, fault.lane), fault.access};
   }
   thread_.host_mode = wave.host_mode;
