@@ -104,7 +104,6 @@ enum Quirk : u8 {
   kPacked,         // The function is applied to each half.
   kAccumulates,    // The last source is the result's register.
   kPackedAccumulates,
-  kAccumulatesLowHalf,
 };
 
 struct Model {

@@ -1,0 +1,367 @@
+// Floating-point operations against the host's arithmetic and its C library.
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "lane_model.h"
+
+namespace wavetank::test {
+namespace {
+
+// Holds every value of every type, and the exact product and sum of f16.
+using Real = long double;
+
+template <typename F>
+constexpr Real kSmallestNormal = sizeof(F) == 2   ? 0x1p-14L
+                                 : sizeof(F) == 4 ? 0x1p-126L
+                                                  : 0x1p-1022L;
+
+template <typename F>
+F flushed(F x) {
+  return std::fabs(Real(x)) < kSmallestNormal<F> ? F(std::copysign(0, Real(x))) : x;
+}
+
+// Adding a large number rounds to f16's precision, with no help from the conversions that the executor uses.
+template <typename F>
+F rounded(Real x) {
+  if (sizeof(F) > 2 || !std::isfinite(x)) return F(x);
+  const Real large = std::copysign(std::ldexp(1.0L, std::max(std::ilogb(x), -14) + 53), x);
+  const Real result = std::copysign(x + large - large, x);
+  if (std::fabs(result) <= 65504) return F(f32(result));
+  return F(f32(std::isinf(f32(x * 1e100L)) ? x * 1e100L : std::copysign(65504.0L, x)));
+}
+
+template <typename F>
+F fused(F a, F b, F c) {
+  if constexpr (sizeof(F) == 2) return rounded<F>(std::fma(Real(a), Real(b), Real(c)));
+  if constexpr (sizeof(F) > 2) return std::fma(a, b, c);
+}
+// clang-format off
+template <typename F> F sum(F a, F b) { return fused<F>(a, 1, b); }
+template <typename F> F product(F a, F b) { return sizeof(F) == 2 ? rounded<F>(Real(a) * b) : a * b; }
+template <typename F> F unfused(F a, F b, F c) { return flushed(sum(flushed(product(flushed(a), flushed(b))), flushed(c))); }
+// clang-format on
+
+template <typename F>
+bool is_signalling(F x) {
+  return is_nan_bits(kTypeOf<F>, bits_from(x)) && !has_lane(bits_from(x), sizeof(F) == 2   ? 9
+                                                                          : sizeof(F) == 4 ? 22
+                                                                                           : 51);
+}
+
+// IEEE 754-2008's minNum and maxNum, with -0 below +0.
+template <typename F, bool kMax>
+F extreme(F a, F b) {
+  if (is_signalling(a) || is_signalling(b)) return F(NAN);
+  if (a == b) return std::signbit(f64(a)) == kMax ? b : a;
+  return F(kMax ? std::fmax(f64(a), f64(b)) : std::fmin(f64(a), f64(b)));
+}
+
+template <typename To>
+To saturated(Real x) {
+  return std::isnan(x) ? 0 : To(std::clamp<Real>(x, std::numeric_limits<To>::min(), std::numeric_limits<To>::max()));
+}
+
+template <typename To>
+u16 normalised(Real x) {
+  return saturated<To>(std::rint(std::clamp<Real>(x, -1, 1) * std::numeric_limits<To>::max()));
+}
+
+// Adds the type to names that end in "_".
+template <typename F>
+void add_typed(std::vector<Model>& to, std::vector<Model> models) {
+  for (Model& model : models) {
+    if (model.instruction.ends_with('_')) model.instruction += fmt::format("f{}", sizeof(F) * 8);
+    to.push_back(model);
+  }
+}
+
+// clang-format off
+// What depends on the rounding mode.
+std::vector<Model> rounding_operations() {
+  return {
+      {"v_add_f16", sum<f16>},        {"v_add_f32", sum<f32>},        {"v_add_f64", sum<f64>},
+      {"v_mul_f16", product<f16>},    {"v_mul_f32", product<f32>},    {"v_mul_f64", product<f64>},
+      {"v_fma_f16", fused<f16>, kKeepsHighHalf},   {"v_fma_f32", fused<f32>},   {"v_fma_f64", fused<f64>},
+      {"v_fma_legacy_f16", fused<f16>},
+      {"v_fmac_f32", fused<f32>, kAccumulates},    {"v_fmac_f64", fused<f64>, kAccumulates},
+      {"v_sub_f16", [](f16 a, f16 b) { return sum<f16>(a, -b); }},
+      {"v_subrev_f16", [](f16 a, f16 b) { return sum<f16>(b, -a); }},
+      {"v_sub_f32", [](f32 a, f32 b) { return a - b; }},
+      {"v_subrev_f32", [](f32 a, f32 b) { return b - a; }},
+      {"v_pk_add_f16", sum<f16>, kPacked},
+      {"v_pk_mul_f16", product<f16>, kPacked},
+      {"v_pk_fma_f16", fused<f16>, kPacked},
+      {"v_pk_fmac_f16", fused<f16>, kPackedAccumulates},
+      {"v_ldexp_f16", [](f16 a, i16 e) { return rounded<f16>(std::ldexp(Real(a), std::clamp<int>(e, -99, 99))); }},
+      {"v_ldexp_f32", [](f32 a, i32 e) { return f32(std::ldexp(Real(a), e)); }},
+      {"v_ldexp_f64", [](f64 a, i32 e) { return f64(std::ldexp(Real(a), e)); }},
+      {"v_lshlrev_b32 v16, 4, v4 ; v_ldexp_f64 v[0:1], v[2:3], v16",
+       [](f64 a, u32 e) { return f64(std::ldexp(Real(a), i32(e * 16))); }},
+      {"v_cvt_f16_f32", [](f32 a) { return rounded<f16>(a); }},
+      {"v_cvt_f32_f64", [](f64 a) { return f32(a); }},
+      {"v_cvt_f16_i16", [](i16 a) { return rounded<f16>(a); }},
+      {"v_cvt_f16_u16", [](u16 a) { return rounded<f16>(a); }},
+      {"v_cvt_f32_i32", [](i32 a) { return f32(Real(a)); }},
+      {"v_cvt_f32_u32", [](u32 a) { return f32(Real(a)); }},
+  };
+}
+
+// What does not.
+template <typename F>
+void add_exact_operations(std::vector<Model>& models) {
+  add_typed<F>(models, {
+      {"v_min_", extreme<F, false>},
+      {"v_max_", extreme<F, true>},
+      {"v_floor_", [](F a) { return F(std::floor(f64(a))); }},
+      {"v_ceil_", [](F a) { return F(std::ceil(f64(a))); }},
+      {"v_trunc_", [](F a) { return F(std::trunc(f64(a))); }},
+      {"v_rndne_", [](F a) { return F(roundeven(f64(a))); }},
+  });
+  if constexpr (sizeof(F) < 8) {
+    const Quirk quirk = sizeof(F) == 2 ? kKeepsHighHalf : kPlain;
+    add_typed<F>(models, {
+        {"v_min3_", [](F a, F b, F c) { return extreme<F, false>(extreme<F, false>(a, b), c); }, quirk},
+        {"v_max3_", [](F a, F b, F c) { return extreme<F, true>(extreme<F, true>(a, b), c); }, quirk},
+    });
+  }
+}
+
+std::vector<Model> exact_operations() {
+  std::vector<Model> models = {
+      {"v_pk_min_f16", extreme<f16, false>, kPacked},
+      {"v_pk_max_f16", extreme<f16, true>, kPacked},
+      {"v_cvt_f32_f16", [](f16 a) { return f32(a); }},
+      {"v_cvt_f64_f32", [](f32 a) { return f64(a); }},
+      {"v_cvt_f64_i32", [](i32 a) { return f64(a); }},
+      {"v_cvt_f64_u32", [](u32 a) { return f64(Real(a)); }},
+      {"v_cvt_i16_f16", [](f16 a) { return saturated<i16>(f32(a)); }},
+      {"v_cvt_u16_f16", [](f16 a) { return saturated<u16>(f32(a)); }},
+      {"v_cvt_i32_f32", [](f32 a) { return saturated<i32>(a); }},
+      {"v_cvt_u32_f32", [](f32 a) { return saturated<u32>(a); }},
+      {"v_cvt_i32_f64", [](f64 a) { return saturated<i32>(a); }},
+      {"v_cvt_u32_f64", [](f64 a) { return saturated<u32>(a); }},
+      {"v_cvt_flr_i32_f32", [](f32 a) { return saturated<i32>(std::floor(a)); }},
+      {"v_cvt_rpi_i32_f32", [](f32 a) { return saturated<i32>(std::floor(a + 0.5L)); }},
+      {"v_cvt_f32_ubyte0", [](u32 a) { return f32(u8(a)); }},
+      {"v_cvt_f32_ubyte1", [](u32 a) { return f32(u8(a >> 8)); }},
+      {"v_cvt_f32_ubyte2", [](u32 a) { return f32(u8(a >> 16)); }},
+      {"v_cvt_f32_ubyte3", [](u32 a) { return f32(u8(a >> 24)); }},
+      {"v_cvt_pk_i16_i32", [](i32 a, i32 b) { return u16(saturated<i16>(a)) | saturated<i16>(b) << 16; }},
+      {"v_cvt_pk_u16_u32", [](u32 a, u32 b) { return saturated<u16>(a) | saturated<u16>(b) << 16; }},
+      {"v_sat_pk_u8_i16", [](i32 a) { return u16(saturated<u8>(i16(a)) | saturated<u8>(a >> 16) << 8); }},
+      {"v_pack_b32_f16", [](f16 a, f16 b) { return u32(bits_from(a) | bits_from(b) << 16); }},
+  };
+  add_exact_operations<f16>(models);
+  add_exact_operations<f32>(models);
+  add_exact_operations<f64>(models);
+  return models;
+}
+
+TEST(Floats, InEachRoundingMode) {
+  std::vector<Model> models = rounding_operations();
+  for (const Model& model : exact_operations()) models.push_back(model);
+  // f32 rounds one way while f16 and f64 round another.
+  for (const u32 rounding : {0x0, 0x9, 0xe, 0x7}) check_vector_models(models, 0x3f0 | rounding);
+}
+
+f32 legacy_product(f32 a, f32 b) { return a == 0 || b == 0 ? 0 : a * b; }
+
+u32 with_byte(f32 a, u32 byte, u32 into) {
+  reinterpret_cast<u8*>(&into)[byte % 4] = saturated<u8>(std::rint(a));
+  return into;
+}
+
+TEST(Floats, UnfusedAndNormalisingForms) {
+  check_vector_models({
+      {"v_mad_f32", unfused<f32>},
+      {"v_mac_f32", unfused<f32>, kAccumulates},
+      {"v_madak_f32 v0, v2, v4, 1.25", [](f32 a, f32 b) { return unfused(a, b, 1.25f); }},
+      {"v_madmk_f32 v0, v2, 1.25, v4", [](f32 a, f32 c) { return unfused(a, 1.25f, c); }},
+      {"v_mad_f16", unfused<f16>, kKeepsHighHalf},
+      {"v_mad_legacy_f16", unfused<f16>},
+      {"v_mac_f16", unfused<f16>, kAccumulates},
+      {"v_madak_f16 v0, v2, v4, 1.25", [](f16 a, f16 b) { return unfused<f16>(a, b, 1.25); }, kKeepsHighHalf},
+      {"v_madmk_f16 v0, v2, 1.25, v4", [](f16 a, f16 c) { return unfused<f16>(a, 1.25, c); }, kKeepsHighHalf},
+      {"v_mul_legacy_f32", legacy_product},
+      {"v_mad_legacy_f32",
+       [](f32 a, f32 b, f32 c) { return flushed(flushed(legacy_product(flushed(a), flushed(b))) + flushed(c)); }},
+      {"v_cvt_norm_i16_f16", [](f16 a) { return normalised<i16>(a); }},
+      {"v_cvt_norm_u16_f16", [](f16 a) { return normalised<u16>(a); }},
+      {"v_cvt_pknorm_i16_f16", [](f16 a, f16 b) { return normalised<i16>(a) | normalised<i16>(b) << 16; }},
+      {"v_cvt_pknorm_u16_f16", [](f16 a, f16 b) { return normalised<u16>(a) | normalised<u16>(b) << 16; }},
+      {"v_cvt_pknorm_i16_f32", [](f32 a, f32 b) { return normalised<i16>(a) | normalised<i16>(b) << 16; }},
+      {"v_cvt_pknorm_u16_f32", [](f32 a, f32 b) { return normalised<u16>(a) | normalised<u16>(b) << 16; }},
+      {"v_cvt_pk_u8_f32", with_byte},
+      {"v_cvt_pkaccum_u8_f32", with_byte, kAccumulates},
+  });
+}
+
+template <typename F, bool kIn, bool kOut>
+void add_flushing(std::vector<Model>& models) {
+  static constexpr auto kRead = [](F x) { return kIn ? flushed(x) : x; };
+  static constexpr auto kWrite = [](F x) { return kOut ? flushed(x) : x; };
+  add_typed<F>(models, {
+      {"v_add_", [](F a, F b) { return kWrite(sum(kRead(a), kRead(b))); }},
+      {"v_max_", [](F a, F b) { return kWrite(extreme<F, true>(kRead(a), kRead(b))); }},
+      {"v_min_", [](F a, F b) { return kWrite(extreme<F, false>(kRead(a), kRead(b))); }},
+      {"v_ceil_", [](F a) { return F(std::ceil(f64(kRead(a)))); }},
+      {"v_cmp_lt_", [](F a, F b) { return kRead(a) < kRead(b); }},
+      {"v_frexp_mant_", [](F a) { int e = 0; return F(std::frexp(f64(kRead(a)), &e)); }},
+  });
+}
+// clang-format on
+
+template <u32 kSingle, u32 kOthers>
+void check_denormal_mode() {
+  std::vector<Model> models;
+  add_flushing<f32, !(kSingle & 1), !(kSingle & 2)>(models);
+  add_flushing<f16, !(kOthers & 1), !(kOthers & 2)>(models);
+  add_flushing<f64, !(kOthers & 1), !(kOthers & 2)>(models);
+  check_vector_models(models, 0x300 | kSingle << 4 | kOthers << 6);
+}
+
+TEST(Floats, InEachDenormalMode) {
+  check_denormal_mode<0, 3>();
+  check_denormal_mode<1, 2>();
+  check_denormal_mode<2, 1>();
+  check_denormal_mode<3, 0>();
+}
+
+TEST(Floats, SpecialCases) {
+  run_cases({
+      {"a signalling NaN wins in IEEE mode, quieted", "v_max_f32 v0, v1, 1.0", "v1=0x7f800001", "v0=0x7fc00001"},
+      {"and loses outside it", "v_max_f32 v0, v1, 1.0", "v1=0x7f800001 mode=0x1f0", "v0=1.0f"},
+      {"with a NaN the median is the least", "v_med3_f32 v0, v2, 2.0, 1.0 ; v_med3_f32 v1, 2.0, 1.0, v2",
+       "v2=0x7fc00000", "v0=1.0f,1.0f"},
+      {"arithmetic keeps a NaN's payload", "v_add_f32 v0, 1.0, v1", "v1=0xff800123", "v0=0xffc00123"},
+      {"an invalid operation gives the negative NaN", "v_mul_f32 v0, 0, v1", "v1=inff", "v0=0xffc00000"},
+      {"moves flush nothing", "v_mov_b32 v0, v2 ; v_cndmask_b32 v1, v2, v2, vcc", "v2=1 mode=0", "v0=1,1"},
+      {"nor does the class test", "v_cmp_class_f32 vcc, v0, v1", "v0=1 v1=0x80 mode=0", "vcc=-1"},
+      {"even of f16", "v_cmpx_class_f16 vcc, v0, v1", "v0=0 v0@3=1 v1=0x80 mode=0", "vcc=8 exec=8"},
+      {"the other class tests narrow EXEC too", "v_cmpx_class_f32 vcc, v0, v2 ; v_cmpx_class_f64 vcc, v[0:1], v2",
+       "v0=0,0 v0@1=1 v1@2=1 v2=0x40", "vcc=-7 exec=-7"},
+      {"widening follows the source's mode", "v_cvt_f64_f32 v[0:1], v2", "v2=1 mode=0xc0", "v[0:1]=0"},
+      {"narrowing follows the result's", "v_cvt_f32_f64 v0, v[2:3]", "v[2:3]=1.0e-40 mode=0xc0", "v0=0"},
+      {"f16 keeps denormals that f32 would not", "v_cvt_f16_f32 v0, v2 ; v_cvt_f32_f16 v1, v0",
+       "v2=0x33800000 mode=0xc0", "v0=1 v1=0x33800000"},
+      {"a dot product adds both halves", "v_dot2_f32_f16 v0, v2, v3, v4 ; v_dot2c_f32_f16 v1, v2, v3",
+       "v1=1.0f v2=1.5h|-2.0h v3=4.0h|0.25h v4=100.0f", "v0=105.5f v1=6.5f"},
+      {"fixup gives the sign", "v_div_fixup_f16 v0, v2, v3, v4 ; v_div_fixup_legacy_f16 v1, v2, v3, v4",
+       "v2=0.5h v3=-2.0h v4=1.0h", "v0=-0.5h|0xdead v1=-0.5h"},
+      {"and division by zero", "v_div_fixup_f16 v0, v2, 0, v4", "v2=0x7e00 v4=-1.0h", "v0=-infh|0xdead"},
+      {"fmas keeps a denormal source in any mode", "v_div_fmas_f32 v0, v1, v2, 0", "v1=0x400000 v2=4.0f mode=0",
+       "v0=0x1000000"},
+      {"it rounds once when it scales", "v_div_fmas_f64 v[0:1], v[2:3], v[4:5], v[6:7]",
+       "vcc=-1 v[2:3]=0x1.0000000000001p-947 v[4:5]=0x1.fffffffffffffp-1 v[6:7]=0x1.0p-895", "v[0:1]=0x8000000000001"},
+  });
+}
+
+// As LLVM expands a division. `relax` and `restore` go around the steps that need denormals.
+std::string division(u32 bytes, const std::string& relax = "s_nop 0", const std::string& restore = "s_nop 0") {
+  const auto v = [&](u32 n) { return bytes == 4 ? fmt::format("v{}", n) : fmt::format("v[{}:{}]", n, n + 1); };
+  const char* const refinement =
+      bytes == 4 ? "v_fma_{t} {e}, -{d}, {r}, 1.0 ; v_fma_{t} {r}, {e}, {r}, {r} ; v_mul_{t} {q}, {n}, {r} ; "
+                   "v_fma_{t} {e}, -{d}, {q}, {n} ; v_fma_{t} {q}, {e}, {r}, {q}"
+                 : "v_fma_{t} {e}, -{d}, {r}, 1.0 ; v_fma_{t} {r}, {r}, {e}, {r} ; v_fma_{t} {e}, -{d}, {r}, 1.0 ; "
+                   "v_fma_{t} {r}, {r}, {e}, {r} ; v_mul_{t} {q}, {n}, {r}";
+  const std::string code =
+      "s_mov_b64 s[18:19], vcc ; v_div_scale_{t} {d}, s[16:17], {b}, {b}, {a} ; v_rcp_{t} {r}, {d} ; "
+      "v_div_scale_{t} {n}, vcc, {a}, {b}, {a} ; " +
+      relax + " ; " + refinement + " ; v_fma_{t} {e}, -{d}, {q}, {n} ; " + restore +
+      " ; v_div_fmas_{t} {q}, {e}, {r}, {q} ; v_div_fixup_{t} {out}, {q}, {b}, {a} ; s_mov_b64 vcc, s[18:19]";
+  using fmt::arg;
+  return fmt::format(fmt::runtime(code), arg("t", bytes == 4 ? "f32" : "f64"), arg("out", v(0)), arg("a", v(2)),
+                     arg("b", v(4)), arg("d", v(16)), arg("n", v(18)), arg("r", v(20)), arg("e", v(22)),
+                     arg("q", v(24)));
+}
+
+TEST(Floats, TheDivisionSequenceIsCorrectlyRounded) {
+  constexpr u32 kWaves = 600;
+  const auto single = [](f32 a, f32 b) { return a / b; };
+  const auto twice = [](f64 a, f64 b) { return a / b; };
+  // A branch in the middle hides the sequence from any short cut, so that each instruction runs.
+  const std::string branch = "s_call_b64 s[20:21], 1f ; 1:";
+  check_vector_models(
+      {{division(4), single}, {division(8), twice}, {division(4, branch), single}, {division(8, branch), twice}},
+      WaveState().mode, kWaves);
+
+  // A result is flushed if it is still denormal when rounded to 24 bits.
+  const auto flushing = [](f32 a, f32 b) {
+    const f64 quotient = f64(flushed(a)) / flushed(b);
+    return std::fabs(f32(quotient * 0x1p126)) < 1 ? f32(quotient * 0) : f32(quotient);
+  };
+  const std::string set_mode = "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), ";
+  check_vector_models({{division(4, set_mode + "3", set_mode + "0"), flushing}}, 0x3c0, kWaves);
+}
+
+TEST(Floats, ADivisionKeepsTheStepsThatAreReadLater) {
+  // 3 / 4 needs no scaling and is exact at every step.
+  const std::string single = division(4) + " ; v_mov_b32 v6, v20 ; v_mov_b32 v7, v24 ; v_mov_b32 v8, v18";
+  const std::string twice = division(8) + " ; v_pk_mov_b32 v[6:7], v[20:21], v[20:21] op_sel:[0,1]";
+  const std::string later =
+      "v_mov_b32 v20, 9 ; s_mov_b64 exec, 6 ; " + division(4) + " ; s_mov_b64 exec, -1 ; v_mov_b32 v6, v20";
+  const std::string other_lane = division(4) + " ; s_mov_b64 exec, 1 ; v_mov_b32 v20, 0 ; v_readlane_b32 s0, v20, 5";
+  const std::string in_next_round =
+      "v_mov_b32 v20, 0 ; 2: v_mov_b32 v6, v20 ; " + division(4) + " ; s_sub_u32 s0, s0, 1 ; s_cbranch_scc0 2b";
+  const std::string flag = division(4).substr(0, division(4).rfind(" ; "));
+  const std::string overwritten = division(4, "v_mov_b32 v4, 2.0");
+  const std::string doubled = division(4, "s_nop 0", "v_add_f32 v24, v24, v24");
+  constexpr const char* kGiven = "v2=3.0f v4=4.0f s0=1";
+  run_cases({
+      {"the reciprocal, the quotient and the numerator", single.c_str(), kGiven, "v0=0.75f v6=0.25f,0.75f,3.0f"},
+      {"in f64", twice.c_str(), "v[2:3]=3.0 v[4:5]=4.0", "v[0:1]=0.75 v[6:7]=0.25"},
+      {"after EXEC has widened", later.c_str(), kGiven, "v0@1=0.75f,0.75f v6=9 v6@1=0.25f,0.25f"},
+      {"in a lane that is no longer active", other_lane.c_str(), kGiven, "v0=0.75f s0=0.25f exec=1"},
+      {"in the next round of a loop", in_next_round.c_str(), kGiven, "v0=0.75f v6=0.25f s0=-1 scc=1"},
+      {"the flag of 2^100 / 2^-20", flag.c_str(), "v2=0x71800000 v4=0x35800000", "v0=0x7b800000 vcc=-1"},
+      {"it is no division if an operand changes", overwritten.c_str(), kGiven, "v0=0.75f v4=2.0f"},
+      {"or the estimate", doubled.c_str(), kGiven, "v0=1.5f"},
+  });
+}
+
+// Exact at multiples of a quarter turn, where the library's rounded pi would miss the zeros.
+Real sine_of_turns(Real turns) {
+  const Real reduced = std::remainder(turns, 1.0L);
+  if (turns != 0 && (reduced == 0 || std::fabs(reduced) == 0.5L)) return 0;
+  return std::sin(2 * std::numbers::pi_v<Real> * reduced);
+}
+
+// Most f32 forms have no denormals.
+template <typename F>
+F approximately(Real (*function)(Real), F a) {
+  return sizeof(F) == 4 ? flushed(F(function(flushed(a)))) : rounded<F>(function(a));
+}
+
+template <typename F>
+void add_approximations(std::vector<Model>& all) {
+  // clang-format off
+  std::vector<Model> models = {
+      {"v_rcp_", [](F a) { return approximately([](Real x) { return 1 / x; }, a); }},
+      {"v_sqrt_", [](F a) { return approximately(sqrtl, a); }},
+      {"v_rsq_", [](F a) { return approximately([](Real x) { return 1 / std::sqrt(x); }, a); }}};
+  if constexpr (sizeof(F) < 8) models.insert(models.end(), {
+      {"v_exp_", [](F a) { return approximately(exp2l, a); }},
+      {"v_log_", [](F a) { return approximately(log2l, a); }},
+      {"v_sin_", [](F a) { return rounded<F>(sine_of_turns(a)); }},
+      {"v_cos_", [](F a) { return rounded<F>(sine_of_turns(0.25L - std::fabs(std::remainder(Real(a), 1.0L)))); }}});
+  if constexpr (sizeof(F) == 4) models.insert(models.end(), {
+      {"v_rcp_iflag_", models[0].function}, {"v_exp_legacy_", models[3].function}, {"v_log_legacy_", models[4].function}});
+  // clang-format on
+  for (Model& model : models) model.ulps = 1;
+  add_typed<F>(all, models);
+}
+
+TEST(Floats, ApproximationsAreWithinOneUlp) {
+  std::vector<Model> models;
+  add_approximations<f16>(models);
+  add_approximations<f32>(models);
+  add_approximations<f64>(models);
+  check_vector_models(models, WaveState().mode, 100);
+}
+
+}  // namespace
+}  // namespace wavetank::test
