@@ -183,7 +183,10 @@ TEST(Transfers, MatchTheModelWhenAddressesComeFromTheLane) {
 TEST(Transfers, HalfLoadsClearTheOtherHalfUnderEcc) {
   run_cases({{"the register is written whole",
               "global_load_sbyte_d16 v0, v[12:13], off ; global_load_short_d16_hi v1, v[12:13], off", "mem0=0x1280",
-              "v0=0xff80 v1=0x12800000"}},
+              "v0=0xff80 v1=0x12800000"},
+             {"by formatted loads too",
+              "buffer_load_format_d16_hi_x v0, off, s[84:87], 0 ; buffer_load_format_d16_xyz v[2:3], off, s[84:87], 0",
+              "mem0=1.5f", "v0=0|1.5h v2=1.5h,0"}},
             "gfx90a:sramecc+");
 }
 

@@ -102,6 +102,12 @@ void lower(Emitter& out, Access access, u32 components, Packing packing) {
       emit_access(out, loads ? convert<Access::kRead> : convert<Access::kWrite>, address_of(out), data, components);
   step.mask_src = instruction.format == Format::kMtbuf ? instruction.memory.buffer_format : kFormatOfResource;
   step.mask_dst = u8(packing);
+  // A register with error correction is written whole, so a half that gets no component becomes zero.
+  if (loads && packing != Packing::kWhole && components % 2 == 1 && out.traits().sramecc) {
+    const u32 last = data + components / 2 * kRowBytes;
+    out.compute("v_and_b32", {Source::of(packing == Packing::kHighHalf ? 0xffff'0000 : 0xffff), Source::in_row(last)});
+    out.redirect_result(last);
+  }
   if (to_lds) emit_transfer(out, Access::kWrite, consecutive_lds_address(out, instruction.memory.offset), data, 4);
 }
 
