@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "exec/host_handlers.h"
+
 namespace wavetank::test {
 namespace {
 
@@ -229,6 +231,10 @@ std::vector<Model> comparison_models(const std::string& form) {
     for (const Model& test : tests)
       models.push_back({fmt::format("{}_{}_{}", form, test.instruction, type), test.function});
   return models;
+}
+
+bool has_ramp_form(const Model& model) {
+  return find_host_handlers("baseline")->ramp_operations.contains(model.instruction);
 }
 
 }  // namespace wavetank::test

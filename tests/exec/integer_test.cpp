@@ -7,6 +7,17 @@ namespace {
 
 TEST(VectorIntegers, MatchTheirModels) { check_vector_models(integer_models()); }
 
+TEST(VectorIntegers, MatchThemOnRamps) {
+  std::vector<Model> models;
+  for (const Model& model : integer_models())
+    if (has_ramp_form(model)) models.push_back(model);
+  for (const Model& model : comparison_models("v_cmp"))
+    if (!model.function.sources[0].is_float && model.function.sources[0].bytes > 2 &&
+        model.instruction.starts_with("v_cmp_l"))
+      models.push_back(model);
+  check_models_on_ramps(models);
+}
+
 TEST(VectorComparisons, MatchTheirModels) {
   for (const char* form : {"v_cmp", "v_cmpx"}) check_vector_models(comparison_models(form), WaveState().mode, 8);
 }

@@ -154,6 +154,35 @@ void check_vector_models(const std::vector<Model>& models, u32 mode, u32 waves) 
   run_snippets(snippets);
 }
 
+void check_models_on_ramps(const std::vector<Model>& models) {
+  constexpr size_t kWaves = 300;
+  // v2 to v7 start at s4, s6 and so on, and climb by s5, s7 and so on.
+  std::string sources;
+  for (u32 i = 2; i < 8; ++i)
+    sources += fmt::format("v_mul_lo_u32 v{0}, s{1}, v14 ; v_add_u32 v{0}, s{2}, v{0} ; ", i, 2 * i + 1, 2 * i);
+  std::vector<WaveState> waves(kWaves, WaveState());
+  for (WaveState& wave : waves) {
+    const u64 masks[] = {0, ~u64{0}, 0xffff'0000'ffff, random_bits()};
+    wave.vcc = masks[random_bits() % std::size(masks)];
+    for (u32 i = 2; i < 8; ++i) {
+      const u32 strides[] = {
+          0, 0, 0, 0, 1, 1, u32(random_bits() % 20), 1u << random_bits() % 32, u32(awkward_integer(32))};
+      const u32 stride = wave.s[2 * i + 1] = strides[random_bits() % std::size(strides)];
+      // Some lane has an awkward value, or the same as the source before.
+      const u32 meeting_lane = random_bits() % 2 * (random_bits() % kLanes);
+      const u32 value = i > 3 && random_bits() % 4 == 0 ? wave.v[meeting_lane][i - 2] : awkward_integer(32);
+      wave.s[2 * i] = value - meeting_lane * stride;
+      for (u32 lane = 0; lane < kLanes; ++lane) wave.v[lane][i] = wave.s[2 * i] + lane * stride;
+    }
+  }
+  std::vector<Snippet> snippets;
+  snippets.reserve(models.size());
+  for (const Model& model : models)
+    snippets.emplace_back(sources + assembly_of(model, 'v') + " ; ds_read_u8 v16, v0", waves,
+                          std::bind_front(check_lanes, std::cref(model)));
+  run_snippets(snippets);
+}
+
 void check_scalar_models(const std::vector<Model>& models) {
   constexpr size_t kWaves = 150;
   std::vector<Snippet> snippets;

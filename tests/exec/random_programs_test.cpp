@@ -3,10 +3,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include <numeric>
-
 #include "base/bits.h"
-#include "exec/host_handlers.h"
 #include "integer_models.h"
 
 namespace wavetank::test {
@@ -143,8 +140,7 @@ class Generator {
           !std::ranges::all_of(model.function.sources, is_plain) ||
           model.instruction.find("qsad") != std::string::npos)  // These may not overwrite a source.
         continue;
-      const bool has_ramp_form = find_host_handlers("baseline")->ramp_operations.contains(model.instruction);
-      (has_ramp_form ? on_ramps_ : model.function.result.bytes == 0 ? comparisons_ : others_).push_back(model);
+      (has_ramp_form(model) ? on_ramps_ : model.function.result.bytes == 0 ? comparisons_ : others_).push_back(model);
     }
   }
 
