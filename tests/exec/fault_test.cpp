@@ -82,7 +82,7 @@ TEST(Faults, SayWhatHappenedAndWhere) {
   for (size_t i = 0; i < kernels.size(); ++i) {
     const std::string code = cases[i].code, last_line = code.substr(code.rfind('\n') + 1);
     for (const std::string& level : host_levels()) {
-      SCOPED_TRACE(last_line + " on " + level);
+      SCOPED_TRACE(fmt::format("{} on {}", last_line, level));
       Launch launch = gpu.prepare(kernels[i], page, level);
       launch.workgroup = {64, 2, 1};
       launch.grid = {128, 8, 1};

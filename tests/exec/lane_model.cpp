@@ -156,6 +156,8 @@ void check_vector_models(const std::vector<Model>& models, u32 mode, u32 waves) 
 
 void check_models_on_ramps(const std::vector<Model>& models) {
   constexpr size_t kWaves = 300;
+  // Lowering makes ramps only of what leads to an address.
+  constexpr const char* kUsesAsAddresses = " ; .irp n, 0, 2, 3, 4, 5, 6, 7 ; ds_read_u8 v16, v\\n ; .endr";
   // v2 to v7 start at s4, s6 and so on, and climb by s5, s7 and so on.
   std::string sources;
   for (u32 i = 2; i < 8; ++i)
@@ -178,7 +180,7 @@ void check_models_on_ramps(const std::vector<Model>& models) {
   std::vector<Snippet> snippets;
   snippets.reserve(models.size());
   for (const Model& model : models)
-    snippets.emplace_back(sources + assembly_of(model, 'v') + " ; ds_read_u8 v16, v0", waves,
+    snippets.emplace_back(sources + assembly_of(model, 'v') + kUsesAsAddresses, waves,
                           std::bind_front(check_lanes, std::cref(model)));
   run_snippets(snippets);
 }

@@ -117,7 +117,7 @@ struct Model {
 
 // The host's rounding follows `mode` while the functions run.
 void check_vector_models(const std::vector<Model>& models, u32 mode = WaveState().mode, u32 waves = 24);
-// With sources that lowering can see to climb in equal steps from lane to lane, and a result that is an address.
+// With sources that lowering can see to climb in equal steps from lane to lane.
 void check_models_on_ramps(const std::vector<Model>& models);
 void check_scalar_models(const std::vector<Model>& models);
 
