@@ -49,10 +49,17 @@ struct HostHandlers {
   Handler settle_if_partial = nullptr;  // The same, if EXEC is not full.
   Handler hold_as_rows = nullptr;       // Notes that rows which are up to date have no ramps.
 
-  Handler spread_scalar = nullptr;  // Scalar source 0 to the uniform row `dst`.
-  Handler permute = nullptr;        // Each lane reads src[1] in the lane that src[0] addresses.
-  Handler swizzle = nullptr;        // The same, with a LaneRoute for the addresses.
-  Handler begin_dpp = nullptr;      // Routes src[1], saves EXEC, and turns off the lanes that must not be written.
+  Handler spread_scalar = nullptr;    // Scalar source 0 to the uniform row `dst`.
+  Handler set_known_lanes = nullptr;  // The values of a KnownLanes to `dst`.
+  Handler permute = nullptr;          // Each lane reads src[1] in the lane that src[0] addresses.
+  Handler swizzle = nullptr;          // The same, with a LaneRoute for the addresses.
+  Handler begin_dpp = nullptr;        // Routes src[1], saves EXEC, and turns off the lanes that must not be written.
+};
+
+// An instruction's results, where they are the same for every wave.
+struct alignas(64) KnownLanes {
+  std::array<u32, 64> values{};
+  u64 mask = 0;
 };
 
 using RowList = std::vector<u16>;

@@ -90,6 +90,14 @@ struct alignas(64) Wave {
   std::array<Ramp, kRowCount> ramps;
   alignas(64) std::array<u8, kRowCount * kRowBytes> rows;
 
+  // Sets what no step ever changes. The rest is left uninitialised, so that rows which are not used cost no memory.
+  void prepare_constants() {
+    scalars = {};
+    std::memset(row(kZeroRow), 0, kRowBytes);
+    ramps[kZeroRow / kRowBytes] = {};
+    held[kZeroRow / kRowBytes] = Held::kAsBoth;
+  }
+
   u32* row(u32 offset) { return reinterpret_cast<u32*>(rows.data() + offset); }
 
   template <typename T>

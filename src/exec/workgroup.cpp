@@ -39,7 +39,8 @@ void Workgroup::start(const Dispatch& dispatch, u64 index) {
 
   const u32 lanes = kernel.program.traits().lanes;
   wave_count_ = (workitems_ + lanes - 1) >> std::countr_zero(lanes);
-  waves_.clear();
+  started_ = 0;
+  lds_ = lds_storage_.at_least(dispatch.lds_bytes);
   entry_ = kernel.program.steps_at(kernel.entry | kKernelStart);
   if (entry_ == nullptr)
     throw Fault{
@@ -65,48 +66,55 @@ void Workgroup::number_workitems(const Dim3& size, u32 dimensions) {
   }
 }
 
-void Workgroup::start_wave() {
-  if (thread_.spare_waves.empty()) {
-    Wave& fresh = thread_.spare_waves.emplace_back(std::make_unique_for_overwrite<WaveStorage>())->wave;
-    fresh.scalars = {};
-    std::memset(fresh.row(kZeroRow), 0, kRowBytes);
-    fresh.ramps[kZeroRow / kRowBytes] = {};
-    fresh.held[kZeroRow / kRowBytes] = Held::kAsBoth;
-  }
-  WaveStorage& storage = *waves_.emplace_back(std::move(thread_.spare_waves.back()));
-  thread_.spare_waves.pop_back();
-
-  const Kernel& kernel = dispatch_->kernel();
-  const CodeTraits& code = kernel.program.traits();
+// What stays the same from one wave of a dispatch to the next.
+void Workgroup::prepare_for_dispatch(WaveStorage& storage) const {
+  storage.dispatch_serial_number = dispatch_->serial_number;
   Wave& wave = storage.wave;
-  wave.index = waves_.size() - 1;
-  wave.workgroup_index = index_;
-  wave.lanes = code.lanes;
-  wave.all_lanes = low_bits(code.lanes);
-  wave.lds = lds_.at_least(dispatch_->lds_bytes);
+  wave.lanes = dispatch_->kernel().program.traits().lanes;
+  wave.all_lanes = low_bits(wave.lanes);
   wave.lds_bytes = dispatch_->lds_bytes;
   wave.scratch = storage.scratch.at_least(dispatch_->scratch_bytes);
   wave.scratch_bytes = dispatch_->scratch_bytes;
   wave.extents = &thread_.extents;
   wave.services = &dispatch_->services;
-  wave.budget = kTurn;
-  wave.polls = 0;
-  wave.stop(Wave::State::kReady, entry_);
-  set_mode(wave, code.initial_mode);
+  set_mode(wave, dispatch_->kernel().program.traits().initial_mode);
 
   // Each wave's scratch has a base of its own, so its offset from that base is zero.
-  const FirstScalars& places = kernel.first_scalars;
+  const FirstScalars& places = dispatch_->kernel().first_scalars;
   wave.set_scalar(0, dispatch_->user_scalars);
   BufferResource::for_scratch(wave.scratch, wave.scratch_bytes).write(wave, places.scratch_resource);
   wave.set_scalar(places.flat_scratch, reinterpret_cast<u64>(wave.scratch));
-  for (size_t axis = 0; axis < id_.size(); ++axis) wave.scalars[places.workgroup_id[axis]] = id_[axis];
-  wave.scalars[places.workgroup_info] = u32{wave.index == 0} << 31 | wave_count_;
   wave.scalars[places.scratch_offset] = 0;
+  storage.first_scalars = wave.scalar<decltype(storage.first_scalars)>(0);
+}
 
-  const u32 first_workitem = wave.index * code.lanes;
-  wave.set_scalar(kExec, low_bits(std::min(code.lanes, workitems_ - first_workitem)));
+void Workgroup::start_wave() {
+  std::vector<std::unique_ptr<WaveStorage>>& spares = thread_.spare_waves;
+  if (spares.empty()) spares.emplace_back(std::make_unique_for_overwrite<WaveStorage>())->wave.prepare_constants();
+  const u32 index = started_++;
+  WaveStorage& storage = *(waves_[index] = std::move(spares.back()));
+  spares.pop_back();
+  if (storage.dispatch_serial_number != dispatch_->serial_number) prepare_for_dispatch(storage);
+
+  const Kernel& kernel = dispatch_->kernel();
+  Wave& wave = storage.wave;
+  wave.index = index;
+  wave.workgroup_index = index_;
+  wave.lds = lds_;
+  wave.budget = kTurn;
+  wave.polls = 0;
+  wave.stop(Wave::State::kReady, entry_);
+  if (const Mode mode = kernel.program.traits().initial_mode; wave.mode.bits != mode.bits) set_mode(wave, mode);
+
+  const FirstScalars& places = kernel.first_scalars;
+  wave.set_scalar(0, storage.first_scalars);
+  for (size_t axis = 0; axis < id_.size(); ++axis) wave.scalars[places.workgroup_id[axis]] = id_[axis];
+  wave.scalars[places.workgroup_info] = u32{index == 0} << 31 | wave_count_;
+
+  const u32 first_workitem = index * wave.lanes, workitems = std::min(wave.lanes, workitems_ - first_workitem);
+  wave.set_scalar(kExec, low_bits(workitems));
   wave.workitem_ids = &packed_ids_[first_workitem];
-  wave.workitem_ramp = id_ramps_.empty() || wave.exec() != ~u64{0} ? nullptr : &id_ramps_[wave.index];
+  wave.workitem_ramp = id_ramps_.empty() || workitems < kMaxLanes ? nullptr : &id_ramps_[index];
 }
 
 void Workgroup::run_wave(Wave& wave) {
@@ -126,7 +134,7 @@ void Workgroup::run_wave(Wave& wave) {
 }
 
 Workgroup::Progress Workgroup::run() {
-  for (const auto& storage : waves_) {
+  for (const auto& storage : started_waves()) {
     if (!storage) continue;
     storage->wave.budget = kTurn;
     storage->wave.polls = 0;
@@ -135,7 +143,7 @@ Workgroup::Progress Workgroup::run() {
   for (;;) {
     u32 alive = 0, at_barrier = 0;
     for (u32 i = 0; i < wave_count_; ++i) {
-      if (i == waves_.size()) start_wave();
+      if (i == started_) start_wave();
       if (!waves_[i]) continue;
       Wave& wave = waves_[i]->wave;
       if (wave.state != Wave::State::kAtBarrier) run_wave(wave);
@@ -149,7 +157,7 @@ Workgroup::Progress Workgroup::run() {
     if (alive == 0) return Progress::kDone;
     // A barrier waits only for the waves that have not ended.
     if (at_barrier < alive) return why_unfinished();
-    for (const auto& storage : waves_)
+    for (const auto& storage : started_waves())
       if (storage) storage->wave.state = Wave::State::kReady;
   }
 }
@@ -158,7 +166,7 @@ Workgroup::Progress Workgroup::why_unfinished() const {
   // A few polls in a turn are just a kernel's occasional atomics.
   constexpr u32 kPollsOfWaiting = 4;
   bool any_waits = false, all_sleep = true;
-  for (const auto& storage : waves_) {
+  for (const auto& storage : started_waves()) {
     if (!storage || storage->wave.state == Wave::State::kAtBarrier) continue;
     const bool sleeps = storage->wave.state == Wave::State::kSleeping;
     any_waits |= sleeps || storage->wave.polls >= kPollsOfWaiting;
@@ -182,7 +190,7 @@ WavePosition Workgroup::position(const Wave& wave, u64 pc, std::optional<u32> la
 }
 
 void Workgroup::add_positions(std::vector<WavePosition>& positions) const {
-  for (const auto& storage : waves_) {
+  for (const auto& storage : started_waves()) {
     if (!storage) continue;
     const Wave& wave = storage->wave;
     // A wave at a barrier will resume after it.

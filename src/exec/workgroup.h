@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "device/occupancy.h"
 #include "exec/dispatch.h"
 #include "exec/extent_cache.h"
 
@@ -24,6 +25,8 @@ class RawBuffer {
 struct WaveStorage {
   Wave wave;
   RawBuffer scratch;
+  u64 dispatch_serial_number = 0;  // What the wave is prepared for.
+  decltype(Dispatch::user_scalars) first_scalars;
 };
 
 // What the workgroups on one host thread share.
@@ -55,6 +58,8 @@ class Workgroup {
 
  private:
   void number_workitems(const Dim3& size, u32 dimensions);
+  std::span<const std::unique_ptr<WaveStorage>> started_waves() const { return {waves_.data(), started_}; }
+  void prepare_for_dispatch(WaveStorage& storage) const;
   void start_wave();
   void run_wave(Wave& wave);
   Progress why_unfinished() const;
@@ -65,9 +70,10 @@ class Workgroup {
   const Step* entry_ = nullptr;
   u64 index_ = 0;
   Dim3 id_{};
-  u32 wave_count_ = 0;
-  std::vector<std::unique_ptr<WaveStorage>> waves_;  // Those that have started. Null once ended.
-  RawBuffer lds_;
+  u32 wave_count_ = 0, started_ = 0;
+  std::array<std::unique_ptr<WaveStorage>, kMaxWorkgroupSize / 32> waves_;  // Null before its start and after its end.
+  RawBuffer lds_storage_;
+  u8* lds_ = nullptr;
 
   Dim3 size_{};
   u32 workitems_ = 0;

@@ -47,6 +47,7 @@ template <typename T>
 constexpr T shift_right(T a, ShiftCount<T> by) {
   return a >> (by & (kWidthOf<T> - 1));
 }
+constexpr u64 extend_and_shift(i32 a, u32 by) { return shift_left<u64>(a, by); }
 constexpr u32 lshl_add(u32 a, u32 by, u32 c) { return shift_left(a, by) + c; }
 constexpr u32 lshl_or(u32 a, u32 by, u32 c) { return shift_left(a, by) | c; }
 constexpr u32 add_lshl(u32 a, u32 b, u32 by) { return shift_left(a + b, by); }

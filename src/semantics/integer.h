@@ -43,6 +43,10 @@ template <typename T, Overflow kOverflow = kWrap>
 constexpr T sub(T a, T b) {
   return narrow<T, kOverflow>(i64{a} - b);
 }
+template <typename T>
+constexpr T wrapping_add(T a, T b) {
+  return a + b;
+}
 constexpr u32 add3(u32 a, u32 b, u32 c) { return a + b + c; }
 constexpr u32 add_carry(u32 a, u32 b, bool carry) { return a + b + carry; }
 

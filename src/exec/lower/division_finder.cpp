@@ -8,6 +8,8 @@
 namespace wavetank {
 namespace {
 
+constexpr Opcode kDivideF32{"", "divide_f32"}, kDivideF64{"", "divide_f64"};
+
 // The low bit negates.
 using Value = u32;
 
@@ -21,6 +23,12 @@ bool is_fixup(const Site& site) {
   return site.instruction && (site.instruction->opcode->operation == "v_div_fixup_f32" ||
                               site.instruction->opcode->operation == "v_div_fixup_f64");
 }
+
+// Sites.
+struct Divisions {
+  std::vector<size_t> fixups;
+  std::vector<size_t> parts;  // Instructions of the kinds that lead up to those. They have no other effects.
+};
 
 class Finder {
  public:
@@ -128,9 +136,16 @@ class Finder {
 
 }  // namespace
 
-Divisions find_divisions(const CodeTraits& traits, const FlowGraph& graph, const Block& block) {
-  const std::span sites(graph.sites.data() + block.begin, block.end - block.begin);
-  return std::ranges::any_of(sites, is_fixup) ? Finder(traits).run(graph, block) : Divisions{};
+void replace_divisions(FlowGraph& graph, const Block& block) {
+  if (std::ranges::none_of(std::span(graph.sites.data() + block.begin, block.end - block.begin), is_fixup)) return;
+  const Divisions found = Finder(graph.traits).run(graph, block);
+  for (const size_t site : found.parts) graph.sites[site].removable = true;
+  for (const size_t site : found.fixups) {
+    Instruction division = *graph.sites[site].instruction;
+    division.opcode = division.dst.dwords == 2 ? &kDivideF64 : &kDivideF32;
+    division.src = {division.src[2], division.src[1]};
+    graph.replace(site, division);
+  }
 }
 
 }  // namespace wavetank

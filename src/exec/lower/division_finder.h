@@ -4,13 +4,8 @@
 
 namespace wavetank {
 
-// Sites.
-struct Divisions {
-  std::vector<size_t> fixups;  // Each ends the compilers' sequence, and so gives its third source over its second.
-  std::vector<size_t> parts;   // Instructions of the kinds that lead up to those. They have no other effects.
-};
-
-// See semantics/division.h for the sequence. Its instructions may lie in any order, among others.
-Divisions find_divisions(const CodeTraits& traits, const FlowGraph& graph, const Block& block);
+// Replaces the last instruction of each division sequence (see semantics/division.h) by one division, and marks those
+// that lead up to it as removable. They may lie in any order, among others.
+void replace_divisions(FlowGraph& graph, const Block& block);
 
 }  // namespace wavetank

@@ -54,6 +54,7 @@ struct Refusal {
 struct LoweredCode {
   std::vector<Step> steps;
   std::deque<LaneRoute> routes;
+  std::deque<KnownLanes> known_lanes;
   std::deque<RowList> row_lists;
   std::deque<Refusal> refusals;
 };
@@ -86,6 +87,7 @@ class Emitter {
   size_t step_count() const { return code_.steps.size(); }
   Step& step(size_t index) { return code_.steps[index]; }
   const LaneRoute* keep(const LaneRoute& route) { return &code_.routes.emplace_back(route); }
+  const KnownLanes* keep(const KnownLanes& known) { return &code_.known_lanes.emplace_back(known); }
   const RowList* keep(RowList rows) { return &code_.row_lists.emplace_back(std::move(rows)); }
 
   // Whether the instruction's address registers may be ramps, and so their rows stale.

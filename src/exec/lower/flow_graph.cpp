@@ -1,5 +1,6 @@
 #include "exec/lower/flow_graph.h"
 
+#include <algorithm>
 #include <unordered_map>
 
 namespace wavetank {
@@ -56,6 +57,15 @@ RegisterSet registers_of(const CodeTraits& traits, const Operand& operand) {
 
 RegisterSet all_vector_registers() { return RegisterSet().set() >> kScalarRegisterCount; }
 
+bool is_unmodified(const Instruction& instruction) {
+  const auto plain = [](const Operand& operand) {
+    return !operand.neg && !operand.abs && operand.select == Select::kDword && operand.kind != Operand::Kind::kSpecial;
+  };
+  return instruction.extension == Extension::kNone && plain(instruction.dst) && !instruction.clamp &&
+         instruction.omod == 0 && std::ranges::all_of(instruction.src, plain) &&
+         (!instruction.mask_src || instruction.mask_src.kind == Operand::Kind::kScalar);
+}
+
 RegisterUse register_use(const CodeTraits& traits, const Site& site) {
   RegisterUse use;
   if (!site.instruction) return use;
@@ -84,7 +94,17 @@ RegisterUse register_use(const CodeTraits& traits, const Site& site) {
   return use;
 }
 
-FlowGraph::FlowGraph(const CodeTraits& traits, std::vector<Site> found) : sites(std::move(found)) {
+void FlowGraph::replace(size_t site, const Instruction& by) {
+  sites[site].instruction = by;
+  uses[site] = register_use(traits, sites[site]);
+}
+
+void FlowGraph::remove(size_t site) {
+  static constexpr Opcode kNothing{"", "s_nop"};
+  replace(site, {.opcode = &kNothing});
+}
+
+FlowGraph::FlowGraph(const CodeTraits& of_code, std::vector<Site> found) : traits(of_code), sites(std::move(found)) {
   std::unordered_map<u64, size_t> block_at;
   uses.reserve(sites.size());
   for (size_t i = 0; i < sites.size(); ++i) {

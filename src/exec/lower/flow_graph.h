@@ -26,6 +26,12 @@ struct RegisterUse {
   bool opaque = false;
 };
 
+// v_addc_co_u32 where nothing reads the carry out.
+inline constexpr Opcode kAddCarry{"", "add_carry_u32"};
+
+// Whether it has no modifiers, and no source that is computed rather than stored.
+bool is_unmodified(const Instruction& instruction);
+
 RegisterUse register_use(const CodeTraits& traits, const Site& site);
 
 // A run of sites that is only entered at its first and only left at its last.
@@ -36,8 +42,12 @@ struct Block {
 };
 
 struct FlowGraph {
-  FlowGraph(const CodeTraits& traits, std::vector<Site> found);
+  FlowGraph(const CodeTraits& of_code, std::vector<Site> found);
 
+  void replace(size_t site, const Instruction& by);
+  void remove(size_t site);
+
+  const CodeTraits& traits;
   std::vector<Site> sites;
   std::vector<RegisterUse> uses;  // By site.
   std::vector<Block> blocks;

@@ -33,12 +33,12 @@ void lower_site(Emitter& out, const Rules& rules) {
 
 class Lowering {
  public:
-  Lowering(const CodeTraits& traits, const FlowGraph& graph, std::optional<size_t> start, LoweredCode& code)
+  Lowering(const FlowGraph& graph, std::optional<size_t> start, LoweredCode& code)
       : graph_(graph),
-        rules_(rules_for(*traits.handlers)),
+        rules_(rules_for(*graph.traits.handlers)),
         start_(start),
-        out_(traits, code),
-        ramps_(traits, graph, rules_, start) {}
+        out_(graph.traits, code),
+        ramps_(graph, rules_, start) {}
 
   std::vector<std::pair<u64, const Step*>> run() {
     for (size_t block = 0; block < graph_.blocks.size(); ++block) emit_block(block);
@@ -121,10 +121,10 @@ class Lowering {
 std::vector<std::pair<u64, const Step*>> lower(const CodeTraits& traits, std::vector<Site> sites, u64 entry,
                                                LoweredCode& code) {
   FlowGraph graph(traits, std::move(sites));
-  simplify(traits, graph);
+  simplify(graph);
   const auto start = std::ranges::find(
       graph.blocks, entry, [&](const Block& block) { return graph.sites[block.begin].location | kKernelStart; });
-  return Lowering(traits, graph,
+  return Lowering(graph,
                   start == graph.blocks.end() ? std::nullopt : std::optional<size_t>(start - graph.blocks.begin()),
                   code)
       .run();

@@ -15,15 +15,6 @@ void emit_for_rows(Emitter& out, Handler run, const RegisterSet& registers) {
   out.emit(run).set_pointer(out.keep(std::move(rows)));
 }
 
-bool is_unmodified(const Instruction& instruction) {
-  const auto plain = [](const Operand& operand) {
-    return !operand.neg && !operand.abs && operand.select == Select::kDword && operand.kind != Operand::Kind::kSpecial;
-  };
-  return instruction.extension == Extension::kNone && !instruction.clamp && instruction.omod == 0 &&
-         std::ranges::all_of(instruction.src, plain) &&
-         (!instruction.mask_src || instruction.mask_src.kind == Operand::Kind::kScalar);
-}
-
 bool is_transfer(const Instruction& instruction) {
   const std::string_view name = instruction.opcode->operation;
   const auto starts = [&](std::string_view prefix) { return name.starts_with(prefix); };
@@ -34,9 +25,9 @@ bool is_transfer(const Instruction& instruction) {
 
 }  // namespace
 
-RampPlan::RampPlan(const CodeTraits& traits, const FlowGraph& graph, const Rules& rules, std::optional<size_t> start)
-    : traits_(traits), graph_(graph), candidates_(graph.sites.size()), ramps_in_(graph.blocks.size()) {
-  if (traits.lanes != kGroups * kGroupLanes) return;
+RampPlan::RampPlan(const FlowGraph& graph, const Rules& rules, std::optional<size_t> start)
+    : traits_(graph.traits), graph_(graph), candidates_(graph.sites.size()), ramps_in_(graph.blocks.size()) {
+  if (traits_.lanes != kGroups * kGroupLanes) return;
   for (size_t site = 0; site < graph.sites.size(); ++site) candidates_[site] = candidate_for(site, rules);
   find_worthwhile();
   find_ramps_in(start);
@@ -49,12 +40,11 @@ RampPlan::Candidate RampPlan::candidate_for(size_t site, const Rules& rules) con
   if (is_transfer(*instruction))
     return {.inputs = registers_of(traits_, instruction->memory.address), .is_transfer = true};
 
-  const auto rule = rules.find(instruction->opcode->operation);
-  const OperationRule* plain = rule == rules.end() ? nullptr : rule->second.target<OperationRule>();
-  if (plain == nullptr || !traits_.handlers->ramp_operations.contains(plain->operation.name) ||
+  const VectorOperation* operation = plain_operation(rules, *instruction);
+  if (operation == nullptr || !traits_.handlers->ramp_operations.contains(operation->name) ||
       !is_unmodified(*instruction))
     return {};
-  return {.operation = &plain->operation, .inputs = use.reads & all_vector_registers()};
+  return {.operation = operation, .inputs = use.reads & all_vector_registers()};
 }
 
 // Works backwards from the addresses. This only guides the choice, so it can ignore EXEC.

@@ -10,7 +10,7 @@ namespace wavetank {
 class RampPlan {
  public:
   // `start` is the block at which new waves begin, if this code has it.
-  RampPlan(const CodeTraits& traits, const FlowGraph& graph, const Rules& rules, std::optional<size_t> start);
+  RampPlan(const FlowGraph& graph, const Rules& rules, std::optional<size_t> start);
 
   // For coming to a block from other code, in which every register is a row. Returns whether that takes any steps.
   bool needs_entry_steps(size_t block) const { return ramps_in_[block].any(); }

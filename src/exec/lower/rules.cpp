@@ -4,6 +4,12 @@
 
 namespace wavetank {
 
+const VectorOperation* plain_operation(const Rules& rules, const Instruction& instruction) {
+  const auto rule = rules.find(instruction.opcode->operation);
+  const OperationRule* plain = rule == rules.end() ? nullptr : rule->second.target<OperationRule>();
+  return plain == nullptr ? nullptr : &plain->operation;
+}
+
 const Rules& rules_for(const HostHandlers& handlers) {
   static std::mutex mutex;
   // Never destroyed: workers may still be running while the process exits.
@@ -12,9 +18,9 @@ const Rules& rules_for(const HostHandlers& handlers) {
   const std::lock_guard lock(mutex);
   Rules& rules = (*kByHost)[&handlers];
   if (rules.empty()) {
-    for (const auto add :
-         {add_atomic_rules, add_control_rules, add_cross_lane_rules, add_formatted_rules, add_global_sync_rules,
-          add_hardware_register_rules, add_scalar_memory_rules, add_scalar_rules, add_transfer_rules})
+    for (const auto add : {add_atomic_rules, add_control_rules, add_cross_lane_rules, add_formatted_rules,
+                           add_global_sync_rules, add_hardware_register_rules, add_known_lanes_rules,
+                           add_scalar_memory_rules, add_scalar_rules, add_transfer_rules})
       add(rules);
     add_vector_rules(rules, handlers);
   }

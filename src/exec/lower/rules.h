@@ -19,6 +19,9 @@ struct OperationRule {
   void operator()(Emitter& out) const;
 };
 
+// Null if the instruction has no OperationRule.
+const VectorOperation* plain_operation(const Rules& rules, const Instruction& instruction);
+
 // By Opcode::operation.
 const Rules& rules_for(const HostHandlers& handlers);
 
@@ -32,6 +35,7 @@ void add_cross_lane_rules(Rules& rules);
 void add_formatted_rules(Rules& rules);
 void add_global_sync_rules(Rules& rules);
 void add_hardware_register_rules(Rules& rules);
+void add_known_lanes_rules(Rules& rules);
 void add_scalar_memory_rules(Rules& rules);
 void add_scalar_rules(Rules& rules);
 void add_transfer_rules(Rules& rules);

@@ -5,6 +5,6 @@
 namespace wavetank {
 
 // Replaces instructions by cheaper ones that leave the same values in every register that is read later.
-void simplify(const CodeTraits& traits, FlowGraph& graph);
+void simplify(FlowGraph& graph);
 
 }  // namespace wavetank

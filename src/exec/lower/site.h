@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
+#include "exec/host_handlers.h"
 #include "isa/decoder.h"
 
 namespace wavetank {
@@ -25,8 +27,13 @@ struct Site {
   std::optional<Instruction> instruction;  // None if the bytes here are not one.
   std::optional<u64> next, target;         // The locations that it falls through and branches to.
   bool leaves = false;                     // It may go somewhere that is only known at run time.
-  bool may_overwrite_inactive = false;     // Nothing reads the lanes of its result that are inactive.
   bool starts_block = false;               // It can be reached other than by falling through.
+
+  // What simplification has found out.
+  bool removable = false;               // It has no effect but its results, and may have lost its readers.
+  bool may_overwrite_inactive = false;  // Nothing reads the inactive lanes of its result.
+  bool ends_carry = false;              // It is the last to read its `mask_src`.
+  std::shared_ptr<const KnownLanes> known;
 };
 
 // The bytes from a program counter on. Empty if they are not executable.

@@ -31,6 +31,7 @@ constexpr VectorOperation kOperations[] = {
     op<shift_left<u32>>("v_lshlrev_b32", kReversed),    op<shift_left<u64>>("v_lshlrev_b64", kReversed),
     op<shift_right<u32>>("v_lshrrev_b32", kReversed),   op<shift_right<u64>>("v_lshrrev_b64", kReversed),
     op<shift_right<i32>>("v_ashrrev_i32", kReversed),   op<shift_right<i64>>("v_ashrrev_i64", kReversed),
+    op<extend_and_shift>("extend_and_shift"),
     op<lshl_add>("v_lshl_add_u32"),
     op<lshl_or>("v_lshl_or_b32"),
     op<add_lshl>("v_add_lshl_u32"),

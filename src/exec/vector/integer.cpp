@@ -17,6 +17,7 @@ constexpr VectorOperation kOperations[] = {
     op<sub<u32>>("v_sub_i32"),                          op<sub<i32, kSaturate>>("v_sub_i32 clamp"),
     op<add3>("v_add3_u32"),                             op<add_carry>("add_carry_u32"),
 
+    op<wrapping_add<u64>>("add_u64"),
     op<add_co<>>("v_add_co_u32"),                       op<add_co<kSaturate>>("v_add_co_u32 clamp"),
     op<sub_co<>>("v_sub_co_u32"),                       op<sub_co<kSaturate>>("v_sub_co_u32 clamp"),
     op<sub_co<>>("v_subrev_co_u32", kReversed),         op<sub_co<kSaturate>>("v_subrev_co_u32 clamp", kReversed),

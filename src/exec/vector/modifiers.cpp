@@ -31,11 +31,22 @@ WAVETANK_HANDLER void spread_scalar(Wave& wave, const Step* step) {
   WAVETANK_NEXT(wave, step);
 }
 
+WAVETANK_HANDLER void set_known_lanes(Wave& wave, const Step* step) {
+  const KnownLanes& known = *step->pointer<KnownLanes>();
+  if (wave.exec() == ~u64{0}) {
+    store(wave.row(step->dst), known.values);
+  } else {
+    merge_row(wave, wave.row(step->dst), &known.values);
+  }
+  WAVETANK_NEXT(wave, step);
+}
+
 }  // namespace
 
 void add_modifiers(HostHandlers& handlers) {
   handlers.add(kOperations);
   handlers.spread_scalar = spread_scalar;
+  handlers.set_known_lanes = set_known_lanes;
 }
 
 WAVETANK_END_HOST

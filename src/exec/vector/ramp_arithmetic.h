@@ -74,6 +74,11 @@ inline Carried sub_with_borrow(Conditions& need, Lines a, Lines b, GroupFlags bo
 inline Carried add_co(Conditions& need, Lines a, Lines b) { return add_with_carry(need, a, b, 0); }
 inline Carried sub_co(Conditions& need, Lines a, Lines b) { return sub_with_borrow(need, a, b, 0); }
 
+inline Wide add64(Conditions& need, Lines a_low, Lines a_high, Lines b_low, Lines b_high) {
+  const Carried sum = add_co(need, a_low, b_low);
+  return {sum.low, add_carry(need, a_high, b_high, sum.flags)};
+}
+
 inline Lines mul_lo(Conditions& need, Lines a, Lines b) {
   need.zero(__builtin_elementwise_min(a.stride, b.stride));
   return {a.first * b.first, (a.stride | b.stride) * (a.stride == 0 ? a.first : b.first)};
@@ -137,6 +142,12 @@ inline Wide shift_left64(Conditions& need, Lines low, Lines high, Lines by) {
   need.zero(by.first & 32);
   const Lines crossing = shifted_right(need, low, [&](Quad value) { return value >> 1 >> (~by.first & 31); });
   return {shift_left(need, low, by), lshl_add(need, high, by, crossing)};
+}
+
+inline Wide extend_and_shift(Conditions& need, Lines a, Lines by) {
+  need.zero(by.first & 32);
+  const auto high_half = [&](Quad value) { return Quad(as<i32>(value) >> 1 >> as<i32>(~by.first & 31)); };
+  return {shift_left(need, a, by), shifted_right(need, a, high_half)};
 }
 
 inline Quad bits_below_lowest(Quad bits) { return ~bits & (bits - 1); }

@@ -91,6 +91,7 @@ constexpr std::pair<std::string_view, Handler> kOperations[] = {
     op<add>("v_add_u32"),                   op<add3>("v_add3_u32"),
     op<sub>("v_sub_u32"),                   op<sub>("v_subrev_u32"),
     op<add_co>("v_add_co_u32"),             op<add_with_carry>("v_addc_co_u32"),    op<add_carry>("add_carry_u32"),
+    op<add64>("add_u64"),                   op<extend_and_shift>("extend_and_shift"),
     op<sub_co>("v_sub_co_u32"),             op<sub_with_borrow>("v_subb_co_u32"),
     op<sub_co>("v_subrev_co_u32"),          op<sub_with_borrow>("v_subbrev_co_u32"),
     op<mul_lo>("v_mul_lo_u32"),             op<mad_lo>("mad_lo_u32"),
