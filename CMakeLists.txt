@@ -13,7 +13,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # A fused multiply-add that the guest did not ask for would change its results.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
-add_link_options(-fuse-ld=lld LINKER:--as-needed)
+add_link_options(-fuse-ld=lld LINKER:--as-needed,--gc-sections)
 
 find_package(LLVM 22.1 CONFIG REQUIRED HINTS /usr/lib/llvm-22)
 find_package(CLI11 REQUIRED)

@@ -1,7 +1,10 @@
-# Shared LLVM: the HIP runtime brings an older LLVM into the same process, and only versioned symbols keep them apart.
+# LLVM is linked statically. Loading the shared library would cost each program that runs on us 45 MB, for the little of
+# it that we use. HIP brings an older LLVM into the same process, so the runtime library must export none of ours.
+llvm_map_components_to_libnames(llvm_libraries AMDGPUDesc AMDGPUDisassembler AMDGPUInfo BinaryFormat DebugInfoDWARF
+                                Demangle MCDisassembler Object Support TargetParser)
 add_library(wavetank_llvm INTERFACE)
 target_include_directories(wavetank_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(wavetank_llvm INTERFACE LLVM)
+target_link_libraries(wavetank_llvm INTERFACE ${llvm_libraries})
 
 # Makes the library wavetank_<name> from every source under the current folder.
 function(wavetank_layer name)

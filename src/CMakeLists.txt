@@ -1,3 +1,6 @@
+# While a program exits, kernels may still be running and its own destructors may call us. So ours must not run.
+add_compile_options(-fno-c++-static-destructors)
+
 # Each folder depends only on the folders above it.
 add_subdirectory(base)
 

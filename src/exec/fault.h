@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "exec/launch.h"
 #include "exec/memory_map.h"
@@ -18,7 +19,7 @@ struct WavePosition {
   u32 wave = 0;     // Within the workgroup.
   u64 exec = 0;
   bool at_barrier = false;
-  std::optional<u64> return_address;  // Where the ABI keeps it; only meaningful if `pc` is in a called function.
+  std::vector<u64> return_addresses;  // Of the innermost calls that it is in, the latest first.
 };
 
 struct Fault {

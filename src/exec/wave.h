@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "exec/fault.h"
 #include "exec/ramp.h"
@@ -80,6 +81,7 @@ struct alignas(64) Wave {
   u64 scratch_bytes;
   ExtentCache* extents;
   const WaveServices* services;
+  std::vector<u64> return_addresses;  // For reports only: the wave itself keeps them wherever it likes.
 
   const u32* workitem_ids;    // What v0 starts as.
   const Ramp* workitem_ramp;  // The same, or null if they are no ramp.

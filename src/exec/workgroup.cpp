@@ -101,6 +101,7 @@ void Workgroup::start_wave() {
   wave.index = index;
   wave.workgroup_index = index_;
   wave.lds = lds_;
+  wave.return_addresses.clear();
   wave.budget = kTurn;
   wave.polls = 0;
   wave.stop(Wave::State::kReady, entry_);
@@ -176,7 +177,8 @@ Workgroup::Progress Workgroup::why_unfinished() const {
 }
 
 WavePosition Workgroup::position(const Wave& wave, u64 pc, std::optional<u32> lane) const {
-  constexpr u32 kReturnAddress = 30;  // s[30:31], by the calling convention.
+  constexpr size_t kDeepestReported = 32;
+  const auto latest_call = wave.return_addresses.rbegin();
   const u32 workitem = wave.index * wave.lanes + lane.value_or(wave.first_active_lane());
   return {.descriptor_address = dispatch_->kernel().descriptor_address,
           .pc = pc,
@@ -186,7 +188,7 @@ WavePosition Workgroup::position(const Wave& wave, u64 pc, std::optional<u32> la
           .wave = wave.index,
           .exec = wave.exec(),
           .at_barrier = wave.state == Wave::State::kAtBarrier,
-          .return_address = wave.scalar<u64>(kReturnAddress)};
+          .return_addresses = {latest_call, latest_call + std::min(wave.return_addresses.size(), kDeepestReported)}};
 }
 
 void Workgroup::add_positions(std::vector<WavePosition>& positions) const {

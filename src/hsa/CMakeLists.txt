@@ -11,5 +11,5 @@ set_target_properties(wavetank_hsa PROPERTIES
 target_link_libraries(wavetank_hsa PRIVATE wavetank_runtime ${CMAKE_DL_LIBS})
 # nodelete: libomptarget unloads the library at exit, while our threads may still be in it.
 target_link_options(wavetank_hsa PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--exclude-libs=ALL,--gc-sections
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--exclude-libs=ALL
   LINKER:-z,nodelete,-z,defs)

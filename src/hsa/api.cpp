@@ -33,8 +33,7 @@ hsa_status_t status_of_current_exception() noexcept try { throw; } catch (const 
 
 hsa_status_t not_implemented(std::string_view what, hsa_status_t status) noexcept try {
   static std::mutex mutex;
-  // Never destroyed, as clients call us from their own destructors at exit.
-  static auto& said = *new std::set<std::string>;
+  static std::set<std::string> said;
   const std::scoped_lock lock(mutex);
   if (said.emplace(what).second) say(fmt::format("{} is not implemented", what));
   return status;

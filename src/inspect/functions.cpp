@@ -40,8 +40,8 @@ std::vector<FunctionCode> functions_of(const CodeObject& object) {
       kernels.empty() ? object.target().processor->default_wave_size() : wave_size_of(object, kernels.front());
 
   // A kernel has a function's symbol too, and a function may have several. The first one stays.
-std::map<std::pair<u16, u64>, FunctionCode> named;
-const auto add = [&](const FunctionCode& function) { named.emplace(place_of(function), function); };
+  std::map<std::pair<u16, u64>, FunctionCode> named;
+  const auto add = [&](const FunctionCode& function) { named.emplace(place_of(function), function); };
   for (const KernelCode& kernel : kernels)
     if (!kernel.code.empty())
       add({kernel.name, kernel.code_section, kernel.code_address, kernel.code, wave_size_of(object, kernel)});

@@ -277,8 +277,7 @@ std::string_view role_name(Role role) { return kRoleNames[size_t(role)]; }
 bool Form::has(Field modifier) const { return std::ranges::find(modifiers, modifier) != modifiers.end(); }
 
 const OpcodeTable& opcode_table(const InstructionSet& set, unsigned wave_size) {
-  // Never destroyed, since kernels may still be running while the process exits.
-  static auto& tables = *new std::map<std::pair<const InstructionSet*, unsigned>, std::unique_ptr<OpcodeTable>>;
+  static std::map<std::pair<const InstructionSet*, unsigned>, std::unique_ptr<OpcodeTable>> tables;
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
   std::unique_ptr<OpcodeTable>& table = tables[{&set, wave_size}];

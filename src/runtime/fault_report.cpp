@@ -57,9 +57,7 @@ class Symbolizer {
     }
     const bool may_move = line == Line::kOrNext && function != nullptr;
     add_frames(place, code, may_move ? tables(code).next_with_line(place.pc, *function) : place.pc);
-
-    const bool in_called_function = kernel != nullptr && function != nullptr && function->name != kernel->name;
-    if (in_called_function && wave.return_address) add_caller(place, *wave.return_address);
+    for (const u64 address : wave.return_addresses) add_caller(place, address);
     return finding;
   }
 
@@ -98,14 +96,9 @@ class Symbolizer {
     }
   }
 
-  // A function that calls others reuses the registers of its return address. Until it has called one they still name
-  // its caller; afterwards they point into the function itself, and the caller is not known.
   void add_caller(Place& place, u64 return_address) {
-    const std::shared_ptr<LoadedCode> code = code_.find(return_address);
-    if (!code) return;
-    const u64 call = return_address - code->base() - sizeof(u32);
-    const Symbol* caller = tables(code).function_at(call);
-    if (caller != nullptr && caller != tables(code).function_at(place.pc)) add_frames(place, code, call);
+    const u64 call = return_address - sizeof(u32);
+    if (const std::shared_ptr<LoadedCode> code = code_.find(call)) add_frames(place, code, call - code->base());
   }
 
   const CodeRegistry& code_;

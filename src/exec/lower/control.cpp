@@ -35,6 +35,19 @@ const Step* steps_at(Wave& wave, const Step* from, u64 pc) {
   return target;
 }
 
+WAVETANK_HANDLER void note_call(Wave& wave, const Step* step) {
+  // Deeper than any scratch allows. Only code that calls without ever returning gets here.
+  constexpr size_t kDeepest = 1 << 16;
+  if (wave.return_addresses.size() < kDeepest) wave.return_addresses.push_back(step->constant[0]);
+  WAVETANK_NEXT(wave, step);
+}
+
+WAVETANK_HANDLER void note_return(Wave& wave, const Step* step) {
+  std::vector<u64>& calls = wave.return_addresses;
+  if (!calls.empty() && calls.back() == wave.scalar_source<u64>(step, 0)) calls.pop_back();
+  WAVETANK_NEXT(wave, step);
+}
+
 WAVETANK_HANDLER void jump(Wave& wave, const Step* step) {
   const Step* const target = steps_at(wave, step, wave.scalar_source<u64>(step, 0));
   // After the source is read, because a call may put its return address in the same registers.
@@ -174,8 +187,16 @@ void add_control_rules(Rules& rules) {
   };
 
   rules["s_getpc_b64"] = save_next_pc;
-  rules["s_setpc_b64"] = rules["s_swappc_b64"] = lower_jump;
+  rules["s_setpc_b64"] = [](Emitter& out) {
+    out.emit(note_return, {out.source(out.instruction().src[0], Type::kU64)});
+    lower_jump(out);
+  };
+  rules["s_swappc_b64"] = [](Emitter& out) {
+    out.emit(note_call, {Source::of(out.next_pc())});
+    lower_jump(out);
+  };
   rules["s_call_b64"] = [](Emitter& out) {
+    out.emit(note_call, {Source::of(out.next_pc())});
     save_next_pc(out);
     emit_jump(out, *out.site().target);
   };

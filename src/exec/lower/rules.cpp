@@ -12,11 +12,10 @@ const VectorOperation* plain_operation(const Rules& rules, const Instruction& in
 
 const Rules& rules_for(const HostHandlers& handlers) {
   static std::mutex mutex;
-  // Never destroyed: workers may still be running while the process exits.
-  static auto* const kByHost = new std::map<const HostHandlers*, Rules>;
+  static std::map<const HostHandlers*, Rules> by_host;
 
   const std::lock_guard lock(mutex);
-  Rules& rules = (*kByHost)[&handlers];
+  Rules& rules = by_host[&handlers];
   if (rules.empty()) {
     for (const auto add : {add_atomic_rules, add_control_rules, add_cross_lane_rules, add_formatted_rules,
                            add_global_sync_rules, add_hardware_register_rules, add_known_lanes_rules,

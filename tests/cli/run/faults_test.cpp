@@ -106,6 +106,9 @@ TEST(Faults, AFailedAssertKeepsItsMessage) {
   EXPECT_EQ(run.findings.at(0).at("kind"), "trap");
   EXPECT_THAT(run.out + run.err, HasSubstr(fmt::format("mistakes.hip:{}:", line_of("assert"))));
   EXPECT_EQ(run.findings.at(0).at("kernel"), "insist(int)");
+  const json& access = run.findings.at(0).at("accesses").at(0);
+  EXPECT_EQ(access.at("file"), MISTAKES_SOURCE) << "the trap itself is in a function of HIP's that the assert calls";
+  EXPECT_EQ(access.at("line"), line_of("assert"));
 }
 
 TEST(Faults, HostMemoryIsFineWithXnack) {
