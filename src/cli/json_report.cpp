@@ -28,10 +28,15 @@ std::string json_string(std::string_view text) {
   return escapes == 0 ? fmt::format("\"{}\"", text) : json_text(Json(text));
 }
 
-JsonReport::JsonReport(std::string_view list_key) {
+Json report_header() {
   const Version& version = this_version();
-  const Json tool = {{"version", version.version}, {"commit", version.commit}, {"compiler", version.compiler}};
-  pending_ = fmt::format("{{\"schema\":{},\"tool\":{},\"{}\":[", kSchema, json_text(tool), list_key);
+  return {{"schema", kSchema},
+          {"tool", {{"version", version.version}, {"commit", version.commit}, {"compiler", version.compiler}}}};
+}
+
+JsonReport::JsonReport(std::string_view list_key) : pending_(json_text(report_header())) {
+  pending_.pop_back();  // The object stays open.
+  pending_ += fmt::format(",\"{}\":[", list_key);
 }
 
 void JsonReport::add(const Json& entry) { add_text(json_text(entry)); }

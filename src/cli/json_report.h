@@ -18,6 +18,9 @@ void declare_json(Command& command, bool& json);
 std::string json_text(const Json& value, int indent = -1);
 std::string json_string(std::string_view text);
 
+// An object with `schema` and `tool`, which every report starts with.
+Json report_header();
+
 // What --json prints: one object with `schema`, `tool`, a list, and any other members. Entries are printed as they
 // come, one to a line, so a long list takes no memory.
 class JsonReport {

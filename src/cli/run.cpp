@@ -8,7 +8,6 @@
 #include "base/error.h"
 #include "base/exit_status.h"
 #include "base/output_file.h"
-#include "base/version.h"
 #include "cli/command.h"
 #include "cli/json_report.h"
 #include "cli/run_process.h"
@@ -77,11 +76,8 @@ void put_runtime_on_library_path() {
 }
 
 void write_report(const std::string& path, const std::vector<Finding>& findings) {
-  const Version& version = this_version();
-  const Json report = {
-      {"schema", 1},
-      {"tool", {{"version", version.version}, {"commit", version.commit}, {"compiler", version.compiler}}},
-      {"findings", findings}};
+  Json report = report_header();
+  report["findings"] = findings;
   write_file(path, json_text(report, 2) + '\n');
 }
 
