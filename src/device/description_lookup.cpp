@@ -1,10 +1,10 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/text_file.h"
 #include "device/description.h"
 #include "device/product.h"
 #include "device/spelling.h"
-#include "device/text_file.h"
 
 namespace wavetank {
 namespace {

@@ -6,13 +6,11 @@
 #include <array>
 
 #include "base/error.h"
+#include "device/hsa_attributes.h"
 #include "device/product.h"
 
 namespace wavetank {
 namespace {
-
-// HSA_AMD_AGENT_INFO_NUM_XCC, which runtimes before ROCm 6 refuse.
-constexpr u32 kChipletsAttribute = 0xA111;
 
 // The runtime is loaded only when asked for, so that wavetank itself starts without one.
 class HsaLibrary {
@@ -74,7 +72,7 @@ DeviceDescription query_gpu(const HsaLibrary& hsa, hsa_agent_t agent) {
       .arch = query_target(hsa, agent),
       .wavefront_size = number(HSA_AGENT_INFO_WAVEFRONT_SIZE),
       .num_cu = number(HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT),
-      .num_chiplets = number(kChipletsAttribute),
+      .num_chiplets = number(kAgentChiplets),
       .max_threads_per_cu = number(HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU) * number(HSA_AGENT_INFO_WAVEFRONT_SIZE),
       .max_threads_per_block = number(HSA_AGENT_INFO_WORKGROUP_MAX_SIZE),
       .name = hsa.get<std::array<char, 65>>("hsa_agent_get_info", agent, HSA_AMD_AGENT_INFO_PRODUCT_NAME).data()};

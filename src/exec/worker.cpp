@@ -46,7 +46,7 @@ Worker::Round Worker::run_round() {
     round.all_sleeping &= run_turn(*share) == Progress::kSleeping;
     Dispatch& dispatch = *share->dispatch;
     const u64 finished = std::exchange(share->finished_this_turn, 0);
-    if (finished != 0 && (dispatch.finished += finished) == dispatch.workgroup_count)
+    if (finished != 0 && dispatch.finished.fetch_add(finished) + finished == dispatch.workgroup_count)
       round.completed.push_back(share->dispatch);
 
     const bool unclaimed = dispatch.claimed.load(std::memory_order_relaxed) < dispatch.workgroup_count;

@@ -3,10 +3,10 @@
 #include <array>
 #include <limits>
 
+#include "device/hsa_attributes.h"
 #include "device/occupancy.h"
 #include "exec/clocks.h"
 #include "hsa/api.h"
-#include "hsa/later_attributes.h"
 
 using namespace wavetank;
 

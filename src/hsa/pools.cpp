@@ -1,6 +1,6 @@
 // What pools say of themselves, through AMD's interface and through the standard's, which calls them regions.
+#include "device/hsa_attributes.h"
 #include "hsa/api.h"
-#include "hsa/later_attributes.h"
 
 using namespace wavetank;
 

@@ -1,7 +1,7 @@
 // The kernels and variables of an executable.
 #include "binary/kernel_descriptor.h"
+#include "device/hsa_attributes.h"
 #include "hsa/api.h"
-#include "hsa/later_attributes.h"
 
 using namespace wavetank;
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "device/hsa_attributes.h"
 #include "hsa/api.h"
-#include "hsa/later_attributes.h"
 #include "runtime/clock.h"
 
 using namespace wavetank;

@@ -8,8 +8,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/text_file.h"
 #include "binary/demangle.h"
-#include "device/text_file.h"
 
 namespace wavetank {
 namespace {

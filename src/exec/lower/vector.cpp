@@ -73,7 +73,7 @@ Source modified_source(Emitter& out, unsigned index, Type type, bool packed) {
 }
 
 // The clamp modifier keeps a floating-point result within 0 to 1, and makes an integer one saturate.
-const VectorOperation& saturating_form(const Emitter& out, const VectorOperation& operation) {
+VectorOperation saturating_form(const Emitter& out, const VectorOperation& operation) {
   const bool saturates_anyway = operation.signature.any(is_float) || operation.signature.result == Type::kNone;
   if (!out.instruction().clamp || saturates_anyway) return operation;
   const auto found = out.handlers().operations.find(fmt::format("{} clamp", operation.name));
@@ -107,7 +107,7 @@ void write_result(Emitter& out, u32 dst, const Source& result, Select select, Un
 
 void lower_operation(Emitter& out, const VectorOperation& plain_form) {
   const Instruction& instruction = out.instruction();
-  const VectorOperation& operation = saturating_form(out, plain_form);
+  const VectorOperation operation = saturating_form(out, plain_form);
   const Signature& signature = operation.signature;
 
   VectorCall call{.mask_dst = out.slot_of(instruction.mask_dst)};

@@ -1,5 +1,7 @@
 #include "exec/lower/wide_arithmetic.h"
 
+#include <algorithm>
+
 namespace wavetank {
 namespace {
 
@@ -43,7 +45,8 @@ class Joiner {
   std::optional<size_t> writer(size_t site, const Operand& operand, std::string_view name) const {
     constexpr size_t kReach = 32;
     const RegisterSet wanted = registers(operand);
-    for (size_t earlier = site; earlier-- > block_.begin && site - earlier < kReach;) {
+    const size_t farthest = site - std::min(site - block_.begin, kReach);
+    for (size_t earlier = site; earlier-- > farthest;) {
       const RegisterUse& use = graph_.uses[earlier];
       if (use.opaque || use.exec_change != RegisterUse::ExecChange::kNone) break;
       if ((use.writes & wanted).any()) return is_plain(earlier, name) ? std::optional(earlier) : std::nullopt;

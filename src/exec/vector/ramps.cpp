@@ -22,7 +22,9 @@ class RampDriver<kOperation, Result (*)(Conditions&, Parameters...)> {
  private:
   using MaskWords = Vector<i16, kGroups>;
   static constexpr u32 kSources = (std::is_same_v<Parameters, Lines> + ...);
-  static constexpr u32 kResults = sizeof(Result) / sizeof(Lines);
+  static constexpr bool kHasLow = requires(Result result) { result.low; };
+  static constexpr bool kHasHigh = requires(Result result) { result.high; };
+  static constexpr u32 kResults = std::is_same_v<Result, Lines> + kHasLow + kHasHigh;
 
   static u32 source_word(const Step* step, u32 i) { return i < step->src.size() ? step->src[i] : step->control; }
 
@@ -74,8 +76,8 @@ class RampDriver<kOperation, Result (*)(Conditions&, Parameters...)> {
     if constexpr (std::is_same_v<Result, GroupFlags>) write_mask(wave, step, result);
     if constexpr (std::is_same_v<Result, Lines>) write(wave, dst, result);
     if constexpr (requires { result.flags; }) write_mask(wave, step, result.flags);
-    if constexpr (requires { result.low; }) write(wave, dst, result.low);
-    if constexpr (requires { result.high; }) write(wave, dst + 1, result.high);
+    if constexpr (kHasLow) write(wave, dst, result.low);
+    if constexpr (kHasHigh) write(wave, dst + 1, result.high);
     return true;
   }
 };

@@ -1,4 +1,4 @@
-// Attributes that ROCm 6 added, and that Debian's headers lack.
+// HSA attributes that ROCm 6 added. Debian's headers lack them, and older runtimes refuse them.
 #pragma once
 
 #include "base/types.h"
