@@ -16,6 +16,10 @@ WAVETANK_HANDLER void poll(Wave& wave, const Step* step) {
   WAVETANK_NEXT(wave, step);
 }
 
+void refuse_gds(const MemoryFields& memory) {
+  if (memory.gds) refuse("GDS, which this processor has only for global synchronisation");
+}
+
 Address buffer_address(Emitter& out, const MemoryFields& memory) {
   if (memory.tfe) refuse("it with the tfe modifier");
   Address address{.space = Space::kBuffer,
@@ -44,7 +48,7 @@ Address scalar_address(Emitter& out, const MemoryFields& memory) {
 Address address_of(Emitter& out) {
   const Instruction& instruction = out.instruction();
   const MemoryFields& memory = instruction.memory;
-  if (memory.gds) refuse("GDS, which this processor has only for global synchronisation");
+  refuse_gds(memory);
   if (instruction.format == Format::kSmem) return scalar_address(out, memory);
   if (instruction.format == Format::kMubuf || instruction.format == Format::kMtbuf) return buffer_address(out, memory);
 
@@ -66,7 +70,7 @@ Address address_of(Emitter& out) {
 }
 
 Address consecutive_lds_address(Emitter& out, i32 offset) {
-  if (out.instruction().memory.gds) address_of(out);
+  refuse_gds(out.instruction().memory);
   const Source address = out.compute("lane_address", {Source::in_slot(kM0)});
   return {.space = Space::kLds, .rows = {*address.row, kZeroRow}, .offset = offset};
 }
