@@ -8,8 +8,6 @@ namespace {
 
 using ExecChange = RegisterUse::ExecChange;
 
-bool contains(std::string_view name, std::string_view part) { return name.find(part) != std::string_view::npos; }
-
 bool touches_exec(const Operand& operand) {
   return operand.kind == Operand::Kind::kScalar && operand.index + operand.dwords > kExec && operand.index <= kExec + 1;
 }

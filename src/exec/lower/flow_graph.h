@@ -29,6 +29,8 @@ struct RegisterUse {
 // v_addc_co_u32 where nothing reads the carry out.
 inline constexpr Opcode kAddCarry{"", "add_carry_u32"};
 
+inline bool contains(std::string_view name, std::string_view part) { return name.find(part) != std::string_view::npos; }
+
 // Whether it has no modifiers, and no source that is computed rather than stored.
 bool is_unmodified(const Instruction& instruction);
 

@@ -78,7 +78,7 @@ void Live::step_back(const Site& site, const RegisterUse& use) {
   // Comparisons, carries and a saved EXEC hold no inactive lanes.
   take_parked_in(instruction.mask_dst);
   const RegisterSet in_dst = take_parked_in(instruction.dst);
-  if (instruction.opcode->operation.find("saveexec") == std::string_view::npos) in_result |= in_dst;
+  if (!contains(instruction.opcode->operation, "saveexec")) in_result |= in_dst;
   if (in_result.any()) park(origins_of_result(instruction), in_result);
 
   active_ = (active_ & ~use.writes) | use.reads;

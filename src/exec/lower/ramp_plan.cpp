@@ -118,8 +118,7 @@ void RampPlan::emit_attempt(Emitter& out, const VectorOperation& operation) cons
   std::array<u32, kRampSources> words{}, constants{};
   for (u32 i = 0, dword = 0; i < operation.signature.source_count; ++i) {
     const Type type = operation.signature.sources[i];
-    const Source value =
-        out.source(instruction.src[operation.has(VectorOperation::kReversed) && i < 2 ? 1 - i : i], type);
+    const Source value = out.source(instruction.src[matching_source(operation, i)], type);
     for (u32 part = 0; part < (is_wide(type) ? 2 : 1); ++part, ++dword) {
       const Source from = value.dword(part);
       words.at(dword) = ramp_source(from.row.value_or(kZeroRow) / kRowBytes, from.slot);
@@ -157,8 +156,7 @@ void RampPlan::emit_site(Emitter& out, size_t site, const std::function<void()>&
   if (on_ramps) {
     // The address may be stale, unless it is the data too.
     const Instruction& instruction = out.instruction();
-    const RegisterSet kept =
-        instruction.opcode->operation.find("d16") != std::string_view::npos ? use.writes : RegisterSet();
+    const RegisterSet kept = contains(instruction.opcode->operation, "d16") ? use.writes : RegisterSet();
     as_rows = registers_of(traits_, instruction.src[0]) | registers_of(traits_, instruction.src[1]) | kept;
     out.address_may_be_ramp = true;
   }

@@ -19,6 +19,11 @@ struct OperationRule {
   void operator()(Emitter& out) const;
 };
 
+// From the place of a source in the instruction to its place in the operation, or back.
+inline unsigned matching_source(const VectorOperation& operation, unsigned index) {
+  return operation.has(VectorOperation::kReversed) && index < 2 ? 1 - index : index;
+}
+
 // Null if the instruction has no OperationRule.
 const VectorOperation* plain_operation(const Rules& rules, const Instruction& instruction);
 

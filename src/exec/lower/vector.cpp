@@ -117,7 +117,7 @@ void lower_operation(Emitter& out, const VectorOperation& plain_form) {
     if (mask.constant != 0) out.copy_to_slot(call.mask_src = out.temporary_slot(), mask, Type::kU64);
   }
   for (unsigned i = 0; i < signature.source_count; ++i) {
-    const Type type = signature.sources[operation.has(kReversed) && i < 2 ? 1 - i : i];
+    const Type type = signature.sources[matching_source(operation, i)];
     call.sources[i] = modified_source(out, i, type, operation.has(kPacked));
   }
 
