@@ -7,20 +7,39 @@
 
 namespace wavetank {
 
-enum class Type : u8 { kNone, kU16, kI16, kF16, kU16Pair, kF16Pair, kU32, kI32, kF32, kU64, kI64, kF64 };
+enum class Type : u8 {
+  kNone,
+  kU16,
+  kI16,
+  kBf16,
+  kF16,
+  kU16Pair,
+  kBf16Pair,
+  kF16Pair,
+  kU32,
+  kI32,
+  kF32,
+  kU64,
+  kI64,
+  kF64
+};
 
 constexpr bool is_wide(Type type) { return type >= Type::kU64; }
 constexpr bool is_half(Type type) { return type >= Type::kU16 && type <= Type::kF16; }
-constexpr bool is_pair(Type type) { return type == Type::kU16Pair || type == Type::kF16Pair; }
-constexpr bool is_float(Type type) { return type == Type::kF16 || type == Type::kF32 || type == Type::kF64; }
+constexpr bool is_pair(Type type) { return type >= Type::kU16Pair && type <= Type::kF16Pair; }
+constexpr bool is_float(Type type) {
+  return type == Type::kBf16 || type == Type::kF16 || type == Type::kF32 || type == Type::kF64;
+}
 
 // kNone for what is not held in a register.
 // clang-format off
 template <typename T> inline constexpr Type kTypeOf = Type::kNone;
 template <> inline constexpr Type kTypeOf<u16> = Type::kU16;
 template <> inline constexpr Type kTypeOf<i16> = Type::kI16;
+template <> inline constexpr Type kTypeOf<Bf16> = Type::kBf16;
 template <> inline constexpr Type kTypeOf<f16> = Type::kF16;
 template <> inline constexpr Type kTypeOf<U16Pair> = Type::kU16Pair;
+template <> inline constexpr Type kTypeOf<Bf16Pair> = Type::kBf16Pair;
 template <> inline constexpr Type kTypeOf<F16Pair> = Type::kF16Pair;
 template <> inline constexpr Type kTypeOf<u32> = Type::kU32;
 template <> inline constexpr Type kTypeOf<i32> = Type::kI32;

@@ -19,6 +19,11 @@ namespace wavetank {
 
 using f16 = _Float16;
 
+// The top half of an f32.
+struct Bf16 {
+  u16 bits;
+};
+
 template <typename T>
 struct Flagged {
   T value;
@@ -38,6 +43,9 @@ struct Control {
 struct F16Pair {
   u32 bits;
 };
+struct Bf16Pair {
+  u32 bits;
+};
 struct U16Pair {
   u32 bits;
 };
@@ -47,7 +55,7 @@ enum class Precision : u8 { kSingle, kDouble };
 
 // The MODE register.
 struct Mode {
-  static constexpr unsigned kRoundShift = 0, kDenormShift = 4, kDx10ClampBit = 8, kIeeeBit = 9;
+  static constexpr unsigned kRoundShift = 0, kDenormShift = 4, kDx10ClampBit = 8, kIeeeBit = 9, kFp16OverflowBit = 23;
 
   u32 bits;
 
@@ -57,6 +65,8 @@ struct Mode {
   constexpr bool keeps_denormal_results(Precision p) const { return bits >> (kDenormShift + 2 * unsigned(p)) & 2; }
   constexpr bool clamps_nan_to_zero() const { return bits >> kDx10ClampBit & 1; }
   constexpr bool ieee() const { return bits >> kIeeeBit & 1; }
+  // FP16_OVFL: a result of 16 bits or fewer that overflows becomes the largest number.
+  constexpr bool saturates() const { return bits >> kFp16OverflowBit & 1; }
 };
 
 template <typename T>

@@ -19,6 +19,7 @@ struct DriverOptions {
   bool modified = false;  // Apply neg and abs.
   bool packed = false;    // Each dword is two lanes of 16 bits.
   bool serial = false;    // The function cannot be vectorised.
+  bool modeless = false;  // The host rounds to nearest and keeps denormals, whatever the wave's mode.
 };
 
 template <auto kLane, DriverOptions kOptions, typename Function = decltype(kLane)>
@@ -28,7 +29,9 @@ template <auto kLane, DriverOptions kOptions, typename Result, typename... Param
 class Driver<kLane, kOptions, Result (*)(Parameters...)> {
  public:
   WAVETANK_HANDLER static void run(Wave& wave, const Step* step) {
-    if constexpr (kSignature.any(is_float)) switch_host_mode(wave.host_mode, wave.wanted_host_mode[size_t(kPrecision)]);
+    if constexpr (kSignature.any(is_float) || kOptions.modeless)
+      switch_host_mode(wave.host_mode,
+                       kOptions.modeless ? kDefaultHostMode : wave.wanted_host_mode[size_t(kPrecision)]);
 
     u8* const rows = wave.rows.data();
     const u64 scalar = wave.scalar_source<std::conditional_t<kWide, u64, u32>>(step, 0);
@@ -91,7 +94,7 @@ class Driver<kLane, kOptions, Result (*)(Parameters...)> {
   };
 
   [[gnu::always_inline]] static Source source(const u8* rows, const Step* step, u32 index) {
-    const u32 sign = kSignature.sources[index] == Type::kF16 ? 0x8000 : 0x8000'0000;
+    const u32 sign = is_half(kSignature.sources[index]) ? 0x8000 : 0x8000'0000;
     const u32 modifiers = step->modifiers >> 2 * index;
     return {rows + step->src[index], step->src[index] < kZeroRow ? 0 : kChunkBytes,
             modifiers & kAbsoluteSource ? ~sign : ~0u, modifiers & kNegateSource ? sign : 0};
