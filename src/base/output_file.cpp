@@ -1,5 +1,7 @@
 #include "base/output_file.h"
 
+#include <unistd.h>
+
 #include <cstdio>
 #include <random>
 
@@ -30,6 +32,14 @@ void write_file(const fs::path& path, std::string_view contents) {
   if (absent) return replace_file(path, contents);
   if (fs::is_regular_file(status)) return replace_file(fs::canonical(path), contents);
   check(path, write_in_place(path, "w", contents));
+}
+
+void check_writable(const fs::path& path) {
+  const fs::path whole = fs::absolute(path);
+  if (fs::is_directory(whole)) throw Error("cannot write {}: it is a folder", path.string());
+  if (access((fs::exists(whole) ? whole : whole.parent_path()).c_str(), W_OK) != 0) {
+    check(path, {errno, std::generic_category()});
+  }
 }
 
 void replace_file(const fs::path& path, std::string_view contents) {

@@ -9,7 +9,10 @@ namespace wavetank {
 // It is for a path that the user named: a symbolic link is followed, and a pipe or device is written to directly.
 void write_file(const std::filesystem::path& path, std::string_view contents);
 
-// The same for a path that wavetank chose: whatever is there is replaced, and never written through.
+// Throws the Error that `write_file` can be seen to end in, which is better had before a run of an hour than after it.
+void check_writable(const std::filesystem::path& path);
+
+// As `write_file`, for a path that wavetank chose: whatever is there is replaced, and never written through.
 void replace_file(const std::filesystem::path& path, std::string_view contents);
 
 }  // namespace wavetank

@@ -1,19 +1,15 @@
-#include <unistd.h>
+#include "cli/run.h"
 
 #include <algorithm>
-#include <cstring>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/exit_status.h"
 #include "base/output_file.h"
-#include "cli/command.h"
 #include "cli/json_report.h"
-#include "cli/run_process.h"
 #include "cli/terminal.h"
 #include "exec/kernel.h"
-#include "inspect/device_choice.h"
 #include "runtime/clock.h"
 #include "runtime/finding_json.h"
 #include "runtime/journal.h"
@@ -32,7 +28,6 @@ struct RunOptions {
   std::string engine = "auto";
   std::string report;
   std::optional<f64> timeout;
-  std::vector<std::string> program;
 };
 
 void check(const RunOptions& options) {
@@ -44,18 +39,11 @@ void check(const RunOptions& options) {
     throw Error("--timeout is {}, but must be a number of seconds above 0 and at most {}", *options.timeout,
                 kLongestTimeoutSeconds);
   }
-  if (options.report.empty()) return;
-  // Better now than after a run of an hour.
-  const fs::path report = fs::absolute(options.report);
-  if (fs::is_directory(report)) throw Error("cannot write {}: it is a folder", options.report);
-  if (access((fs::exists(report) ? report : report.parent_path()).c_str(), W_OK) != 0) {
-    throw Error("cannot write {}: {}", options.report, std::strerror(errno));
-  }
+  if (!options.report.empty()) check_writable(options.report);
 }
 
-std::vector<DeviceDescription> choose_devices(const RunOptions& options) {
-  const DeviceChoice choice = choose_devices_for(options.program.front(), find_all_devices(options.devices),
-                                                 find_devices(kDefaultDevice).front(), can_execute);
+std::vector<DeviceDescription> choose_devices(const RunOptions& options, const Job& job) {
+  const DeviceChoice choice = job.choose_devices(find_all_devices(options.devices));
   for (const std::string& problem : choice.problems) print_message(problem);
   return choice.devices;
 }
@@ -81,27 +69,26 @@ void write_report(const std::string& path, const std::vector<Finding>& findings)
   write_file(path, json_text(report, 2) + '\n');
 }
 
-int run(const RunOptions& options) {
+int run(const RunOptions& options, const Job& job) {
   check(options);
   const Journal journal;
-  Settings settings{.devices = choose_devices(options), .threads = options.threads, .journal = journal.path()};
+  Settings settings{.devices = choose_devices(options, job), .threads = options.threads, .journal = journal.path()};
   if (options.timeout) settings.deadline = timestamp() + u64(*options.timeout * kTimestampsPerSecond);
   settings.put_in_environment();
-  put_runtime_on_library_path();
 
-  const Ending ending = run_process(options.program, settings.deadline, [&] { return journal.has_members(); });
+  const Ending ending = run_process(job.body, settings.deadline, [&] { return journal.has_members(); });
 
   std::vector<Finding> findings = journal.read();
   const auto is_timeout = [](const Finding& finding) { return finding.kind == kTimeoutKind; };
   if (ending.timed_out) {
     const bool had_waves = std::ranges::any_of(findings, is_timeout);
-    const std::string message = fmt::format("stopped {} after {} s{}", options.program.front(), *options.timeout,
-                                            had_waves ? "" : ", with no kernel running");
+    const std::string message =
+        fmt::format("stopped {} after {} s{}", job.name, *options.timeout, had_waves ? "" : ", with no kernel running");
     print_message(message);
     if (!had_waves) findings.push_back({.kind = kTimeoutKind, .message = message});
   } else if (!findings.empty() && ending.status == kExitSuccess && ending.signal == 0) {
-    print_message(fmt::format("{} exited with status 0, but {} of its processes had a fault", options.program.front(),
-                              findings.size()));
+    print_message(
+        fmt::format("{} exited with status 0, but {} of its processes had a fault", job.name, findings.size()));
     // The program may have hidden their reports too.
     for (const Finding& finding : merged(findings)) print_message(summary(finding));
   }
@@ -114,7 +101,7 @@ int run(const RunOptions& options) {
 
 }  // namespace
 
-Command::Action declare_run(Command& command) {
+std::function<int(const Job&)> declare_run_options(Command& command) {
   const auto options = std::make_shared<RunOptions>();
   command.option("--device", "DEVICE", options->devices,
                  "Add a GPU: a processor, a target ID, a product, or a file of JSON or rocminfo output");
@@ -122,9 +109,21 @@ Command::Action declare_run(Command& command) {
   command.choice("--engine", options->engine, {"auto", "interpreter", "jit"}, "What runs the kernels");
   command.option("--report", "FILE", options->report, "Write the findings as JSON, even if there are none");
   command.option("--timeout", "SECONDS", options->timeout, "Stop the program then, and show where each wave stands");
-  command.option("PROGRAM", "", options->program, "The program and its arguments", Command::Need::kRequired);
+  return [options](const Job& job) { return run(*options, job); };
+}
+
+Command::Action declare_run(Command& command) {
+  const auto run_job = declare_run_options(command);
+  const auto program = std::make_shared<std::vector<std::string>>();
+  command.option("PROGRAM", "", *program, "The program and its arguments", Command::Need::kRequired);
   command.end_options_at_first_positional();
-  return [options] { return run(*options); };
+  return [run_job, program] {
+    const auto choose = [&](std::vector<DeviceDescription> given) {
+      return choose_devices_for(program->front(), std::move(given), find_devices(kDefaultDevice).front(), can_execute);
+    };
+    put_runtime_on_library_path();
+    return run_job({program->front(), choose, *program});
+  };
 }
 
 }  // namespace wavetank

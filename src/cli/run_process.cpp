@@ -16,6 +16,7 @@
 
 #include "base/error.h"
 #include "base/exit_status.h"
+#include "cli/terminal.h"
 #include "runtime/clock.h"
 
 namespace wavetank {
@@ -36,6 +37,29 @@ std::string why_not_started(const std::string& program, int error) {
                 : "it is not on PATH";
 }
 
+// As fork, but the child dies with this process.
+pid_t fork_with(const sigset_t& signal_mask) {
+  const pid_t child = fork();
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    sigprocmask(SIG_SETMASK, &signal_mask, nullptr);
+  }
+  return child;
+}
+
+pid_t start(const std::function<void()>& function, const sigset_t& signal_mask) {
+  const pid_t child = fork_with(signal_mask);
+  if (child < 0) throw Error("cannot start a process: {}", std::strerror(errno));
+  if (child != 0) return child;
+  try {
+    function();
+  } catch (const std::exception& error) {
+    print_message(error.what());
+    std::exit(kExitBadInput);
+  }
+  std::exit(kExitSuccess);
+}
+
 pid_t start(const std::vector<std::string>& arguments, const sigset_t& signal_mask) {
   std::vector<char*> argv;
   argv.reserve(arguments.size() + 1);
@@ -44,11 +68,9 @@ pid_t start(const std::vector<std::string>& arguments, const sigset_t& signal_ma
 
   // The child writes to it only if it could not become the program.
   int failure[2];
-  const pid_t child = pipe2(failure, O_CLOEXEC) == 0 ? fork() : -1;
+  const pid_t child = pipe2(failure, O_CLOEXEC) == 0 ? fork_with(signal_mask) : -1;
   if (child < 0) throw Error("cannot start {}: {}", arguments[0], std::strerror(errno));
   if (child == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    sigprocmask(SIG_SETMASK, &signal_mask, nullptr);
     execvp(argv[0], argv.data());
     const int error = errno;
     write(failure[1], &error, sizeof error);
@@ -112,8 +134,7 @@ std::optional<Ending> reap(pid_t program) {
 
 }  // namespace
 
-Ending run_process(const std::vector<std::string>& arguments, std::optional<u64> deadline,
-                   const std::function<bool()>& is_reporting) {
+Ending run_process(const ProcessBody& body, std::optional<u64> deadline, const std::function<bool()>& is_reporting) {
   // They stay blocked afterwards, so that a second Ctrl-C cannot cost the report.
   sigset_t signals, previous;
   sigemptyset(&signals);
@@ -121,7 +142,7 @@ Ending run_process(const std::vector<std::string>& arguments, std::optional<u64>
   sigprocmask(SIG_BLOCK, &signals, &previous);
   std::signal(SIGCHLD, SIG_DFL);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  const pid_t program = start(arguments, previous);
+  const pid_t program = std::visit([&](const auto& what) { return start(what, previous); }, body);
 
   std::optional<Ending> ending;
   bool interrupted = false;

@@ -75,8 +75,13 @@ std::vector<DeviceDescription> candidates(const std::vector<FatBinary>& fat_bina
 DeviceChoice choose_devices_for(const std::string& program, std::vector<DeviceDescription> given,
                                 const DeviceDescription& usual,
                                 const std::function<bool(const Processor&)>& can_execute) {
+  return choose_devices_for(read_program(find_on_path(program)), std::move(given), usual, can_execute);
+}
+
+DeviceChoice choose_devices_for(const std::vector<FatBinary>& fat_binaries, std::vector<DeviceDescription> given,
+                                const DeviceDescription& usual,
+                                const std::function<bool(const Processor&)>& can_execute) {
   DeviceChoice choice{std::move(given)};
-  const std::vector<FatBinary> fat_binaries = read_program(find_on_path(program));
   if (choice.devices.empty() && !fat_binaries.empty()) {
     // The selector takes the earliest of equals.
     std::vector<DeviceDescription> devices, inspect_only;
