@@ -187,7 +187,8 @@ class Reader {
     } else {
       memory.cache_policy = get(Field::kGlc) * kGlcBit | get(Field::kSlc) * kSlcBit | get(Field::kDlc) * kDlcBit |
                             get(Field::kScc) * kSccBit;
-      memory.coherent = (memory.cache_policy & ~kSlcBit) != 0;
+      // Without glc, dlc is only a hint that the data will not be used again.
+      memory.coherent = (memory.cache_policy & (kGlcBit | kSccBit)) != 0;
     }
     if (memory.scalar_offset.kind == Kind::kNull && layout_.format == Format::kSmem) memory.scalar_offset = {};
   }

@@ -44,7 +44,18 @@ constexpr u16 kXnackMask = 130;
 constexpr u16 kScalarRegisterCount = 132;
 
 // Sources that are computed rather than stored.
-enum class Special : u8 { kScc, kVccz, kExecz, kSharedBase, kSharedLimit, kPrivateBase, kPrivateLimit, kOther };
+enum class Special : u8 {
+  kScc,
+  kVccz,
+  kExecz,
+  kSharedBase,
+  kSharedLimit,
+  kPrivateBase,
+  kPrivateLimit,
+  kFlatScratchBaseLo,
+  kFlatScratchBaseHi,
+  kOther
+};
 
 // The part of a register that is read or written: by SDWA, by op_sel, or as a 16-bit register half.
 enum class Select : u8 { kByte0, kByte1, kByte2, kByte3, kWord0, kWord1, kDword };

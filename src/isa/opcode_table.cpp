@@ -244,8 +244,8 @@ std::array<ScalarCode, 256> scalar_codes_of(Gfx gfx) {
   special(253, Special::kScc);
   if (gfx < Gfx::k90a || gfx >= Gfx::k10) special(254, Special::kOther);  // lds_direct
   if (gfx == Gfx::k1250) {
-    special(230, Special::kOther);
-    special(231, Special::kOther);
+    special(230, Special::kFlatScratchBaseLo);
+    special(231, Special::kFlatScratchBaseHi);
     codes[231].most_dwords = 1;
     codes[kLiteral64Code] = {Kind::kLiteral, kAnyWidth};
   }

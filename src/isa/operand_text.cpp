@@ -38,13 +38,18 @@ std::string scalar_text(const Operand& operand) {
 }
 
 std::string special_text(const Operand& operand) {
-  constexpr std::string_view kNames[] = {"scc",          "vccz",         "execz",        "shared_base",
-                                         "shared_limit", "private_base", "private_limit"};
+  constexpr std::string_view kNames[] = {"scc",
+                                         "vccz",
+                                         "execz",
+                                         "shared_base",
+                                         "shared_limit",
+                                         "private_base",
+                                         "private_limit",
+                                         "flat_scratch_base_lo",
+                                         "flat_scratch_base_hi"};
   if (Special(operand.index) != Special::kOther) return fmt::format("src_{}", kNames[operand.index]);
   if (operand.value < 112) return half_or_pair(operand.value < 110 ? "tba" : "tma", operand.value, operand.dwords);
-  if (operand.value == 254) return "src_lds_direct";
-  if (operand.value == 230) return "src_flat_scratch_base_lo";
-  return operand.value == 231 ? "src_flat_scratch_base_hi" : "src_pops_exiting_wave_id";
+  return operand.value == 254 ? "src_lds_direct" : "src_pops_exiting_wave_id";
 }
 
 std::string float_text(unsigned index, ConstantType type) {

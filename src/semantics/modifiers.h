@@ -54,7 +54,11 @@ F omod(Mode mode, Control code, F a) {
   return fadd(fmul(a, power_of_two<F>(code.value == 3 ? -1 : code.value)), F(0));
 }
 
-// The LDS address of the instructions that have no address register.
-constexpr u32 lane_address(LaneIndex lane, u32 m0) { return (m0 & 0xffff) + lane.value * 4; }
+// The address of the instructions that have no address register. The part is how many low bits of `base` count, and
+// each lane's share of bytes.
+constexpr u32 lane_address(LaneIndex lane, Control control, u32 base) {
+  const Part part = Part::of(control);
+  return (base & bfm<u32>(part.at, 0)) + lane.value * part.width;
+}
 
 }  // namespace wavetank::lane

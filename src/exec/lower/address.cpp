@@ -71,7 +71,7 @@ Address address_of(Emitter& out) {
 
 Address consecutive_lds_address(Emitter& out, i32 offset) {
   refuse_gds(out.instruction().memory);
-  const Source address = out.compute("lane_address", {Source::in_slot(kM0)});
+  const Source address = out.compute("lane_address", {Source::in_slot(kM0)}, 16 | 4 << 8);
   return {.space = Space::kLds, .rows = {*address.row, kZeroRow}, .offset = offset};
 }
 
