@@ -97,4 +97,9 @@ std::shared_ptr<Kernel> prepare_kernel(const DeviceDescription& device, const Me
   return kernel;
 }
 
+void observe_kernel(Kernel& kernel, std::vector<Observer*> observers) {
+  if (!observers.empty()) kernel.program.weave_in_observers_of(kernel);
+  kernel.observers = std::move(observers);
+}
+
 }  // namespace wavetank

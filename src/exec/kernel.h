@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "base/types.h"
 
@@ -10,6 +11,7 @@ namespace wavetank {
 struct DeviceDescription;
 struct Processor;
 class MemoryMap;
+class Observer;
 
 // Whether kernels for this processor can be run, and not only inspected.
 bool can_execute(const Processor& processor);
@@ -21,5 +23,8 @@ class Kernel;
 // Throws an Error if the descriptor cannot be launched.
 std::shared_ptr<Kernel> prepare_kernel(const DeviceDescription& device, const MemoryMap& memory,
                                        u64 descriptor_address);
+
+// Before its first launch. They must outlive it.
+void observe_kernel(Kernel& kernel, std::vector<Observer*> observers);
 
 }  // namespace wavetank

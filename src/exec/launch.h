@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "exec/attachments.h"
 #include "exec/kernel.h"
 
 namespace wavetank {
@@ -23,6 +24,8 @@ struct Launch {
 
   // Called on a worker thread after the last wave. It may submit more launches, and must not block on them.
   std::function<void()> on_done;
+
+  Attachments attached;
 };
 
 }  // namespace wavetank

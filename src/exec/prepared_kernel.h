@@ -26,6 +26,8 @@ class Kernel {
   const FirstScalars first_scalars;
   const u32 workitem_dimensions;  // How many IDs it asked for.
   Program program;
+  std::vector<Observer*> observers;
+  Attachments attached;
 };
 
 }  // namespace wavetank

@@ -16,6 +16,8 @@ class Program {
   Program(const CodeTraits& traits, const MemoryMap& memory);
 
   const CodeTraits& traits() const { return traits_; }
+  // Before any code is lowered.
+  void weave_in_observers_of(Kernel& kernel) { traits_.observed = &kernel; }
 
   // Null if there is no code at that location.
   const Step* steps_at(u64 location) {
@@ -34,7 +36,7 @@ class Program {
   const Step* find_or_lower(u64 location);
   std::span<const u8> fetch(u64 pc) const;
 
-  const CodeTraits traits_;
+  CodeTraits traits_;
   const MemoryMap& memory_;
   const Decoder decoder_;
 

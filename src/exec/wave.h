@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "exec/attachments.h"
 #include "exec/fault.h"
 #include "exec/ramp.h"
 #include "exec/step.h"
@@ -19,6 +20,7 @@ namespace wavetank {
 class ExtentCache;
 struct GlobalWaveSync;
 class Program;
+class Workgroup;
 
 constexpr u32 kMaxLanes = 64;
 constexpr u32 kMaxVectorRegisters = 512;
@@ -82,6 +84,8 @@ struct alignas(64) Wave {
   ExtentCache* extents;
   const WaveServices* services;
   std::vector<u64> return_addresses;  // For reports only: the wave itself keeps them wherever it likes.
+  Workgroup* workgroup;               // Set only if the kernel has observers.
+  Attachments attached;
 
   const u32* workitem_ids;    // What v0 starts as.
   const Ramp* workitem_ramp;  // The same, or null if they are no ramp.

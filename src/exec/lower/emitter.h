@@ -10,9 +10,12 @@
 
 namespace wavetank {
 
+class Weaving;
+
 // What lowering needs to know of a kernel.
 struct CodeTraits {
   const Processor* processor = nullptr;
+  Kernel* observed = nullptr;  // The kernel, if it has observers.
   const HostHandlers* handlers = nullptr;
   u32 lanes = 64;
   u32 vector_registers = 0, first_agpr = 0;
@@ -57,6 +60,7 @@ struct LoweredCode {
   std::deque<KnownLanes> known_lanes;
   std::deque<RowList> row_lists;
   std::deque<Refusal> refusals;
+  std::vector<std::shared_ptr<void>> others;
 };
 
 // Collects the steps of one instruction after another.
@@ -89,6 +93,14 @@ class Emitter {
   const LaneRoute* keep(const LaneRoute& route) { return &code_.routes.emplace_back(route); }
   const KnownLanes* keep(const KnownLanes& known) { return &code_.known_lanes.emplace_back(known); }
   const RowList* keep(RowList rows) { return &code_.row_lists.emplace_back(std::move(rows)); }
+  // Makes any object, to last as long as the steps.
+  template <typename T, typename... Arguments>
+  T* make(Arguments&&... arguments) {
+    return static_cast<T*>(code_.others.emplace_back(std::make_shared<T>(std::forward<Arguments>(arguments)...)).get());
+  }
+
+  // Null unless the kernel has observers.
+  Weaving* weaving = nullptr;
 
   // Whether the instruction's address registers may be ramps, and so their rows stale.
   bool address_may_be_ramp = false;
