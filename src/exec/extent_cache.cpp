@@ -44,12 +44,18 @@ const Extent* ExtentCache::look_up(Extent& last, u64 address, u32 size, Access a
   if (known != recent.end()) return &(last = *known);
 
   std::optional<Extent> found = map_.find(address, access);
+  if (found && map_.watcher_ != nullptr) found = map_.watcher_->narrowed(*found, address, access);
   if (!found && whole_process_) {
     found = find_in_process(address, access);
     holds_process_mappings_ = true;
   }
   if (!found || !found->holds(address, size)) return nullptr;
   return &(last = recent[next_recent_++ % kRecent] = *found);
+}
+
+bool ExtentCache::pages_allow(u64 address, u32 size, Access access) const {
+  const auto allows = [&](u64 at) { return map_.find(at, access) || (whole_process_ && find_in_process(at, access)); };
+  return allows(address) && allows(address + size - 1);
 }
 
 }  // namespace wavetank

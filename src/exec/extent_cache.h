@@ -28,6 +28,8 @@ class ExtentCache {
       return &last;
     return look_up(last, address, size, access);
   }
+  // Whether the device lets an access through, whatever a MemoryWatcher thinks of it.
+  bool pages_allow(u64 address, u32 size, Access access) const;
 
  private:
   static constexpr size_t kSteps = 256, kRecent = 16;

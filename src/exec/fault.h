@@ -25,6 +25,7 @@ struct WavePosition {
 struct Fault {
   enum class Kind : u8 {
     kBadAccess,  // `access` is set.
+    kMisalignedAtomic,
     kScratchOverflow,
     kBadJump,
     kUndecodable,

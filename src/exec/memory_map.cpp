@@ -10,21 +10,24 @@
 namespace wavetank {
 
 void MemoryMap::add(Region region) {
+  if (watcher_ != nullptr) watcher_->added(region);
   const std::unique_lock lock(mutex_);
   count(region, 1);
   regions_.emplace(region.begin, std::move(region));
 }
 
 void MemoryMap::remove(u64 begin, u64 size) {
+  Region removed;
   {
     const std::unique_lock lock(mutex_);
     const auto [first, last] = regions_.equal_range(begin);
     const auto found = std::find_if(first, last, [&](const auto& entry) { return entry.second.size == size; });
     if (found == last) return;
     count(found->second, -1);
-    regions_.erase(found);
+    removed = std::move(regions_.extract(found).mapped());
   }
   wait_for_caches();
+  if (watcher_ != nullptr) watcher_->removed(removed);
 }
 
 void MemoryMap::wait_for_caches() {

@@ -28,23 +28,51 @@ constexpr u32 kPrivateAperture = 0x2'0000;
 enum class Access : u8 { kRead, kWrite, kExecute };
 
 struct Region {
+  enum class Kind : u8 {
+    kRuntime,  // Queues and signals.
+    kDeviceAllocation,
+    kHostAllocation,
+    kLocked,
+    kCode,  // Any segment of a code object.
+    // Parts of other regions. Only checkers know of these.
+    kVariable,
+    kPoolBlock,
+  };
+
   u64 begin = 0;
   u64 size = 0;      // As asked for. Kernels may touch all of each page that it reaches into, as on hardware.
   std::string what;  // For reports: "device allocation", "locked host memory".
   bool writable = true;
   bool executable = false;
+  Kind kind = Kind::kRuntime;
 };
 
-// A run of whole pages.
+// A run of whole pages, unless a MemoryWatcher has narrowed it.
 struct Extent {
   u64 begin = 0, end = 0;
 
   bool holds(u64 address, u64 size) const { return address - begin < end - begin && size <= end - address; }
 };
 
+// Follows a MemoryMap for the checkers. It is called on any thread, and without the map's locks.
+class MemoryWatcher {
+ public:
+  virtual ~MemoryWatcher() = default;
+
+  virtual void added(const Region& region) = 0;
+  virtual void removed(const Region& region) = 0;
+  // What waves may touch unremarked, of the `pages` around `address`. See Observer::strayed for the rest.
+  virtual Extent narrowed(Extent pages, u64 address, Access access) const = 0;
+};
+
 // All members are safe to call from any thread.
 class MemoryMap {
  public:
+  // Before any region is added.
+  void set_watcher(MemoryWatcher* watcher) { watcher_ = watcher; }
+  // On return no wave still uses an extent that was found before. Must not be called while running a wave.
+  void wait_for_caches();
+
   // Regions may overlap, and may repeat: two locks of host memory can share a page.
   void add(Region region);
 
@@ -69,8 +97,8 @@ class MemoryMap {
 
   void count(const Region& region, int change);
   void split_run_at(u64 address);
-  void wait_for_caches();
 
+  MemoryWatcher* watcher_ = nullptr;
   mutable std::shared_mutex mutex_;
   std::multimap<u64, Region> regions_;
   std::map<u64, Run> runs_;

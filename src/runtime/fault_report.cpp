@@ -109,6 +109,8 @@ const char* name_of(Fault::Kind kind) {
   switch (kind) {
     case Fault::Kind::kBadAccess:
       return "out-of-bounds";
+    case Fault::Kind::kMisalignedAtomic:
+      return "misaligned-atomic";
     case Fault::Kind::kScratchOverflow:
       return "scratch-overflow";
     case Fault::Kind::kBadJump:
