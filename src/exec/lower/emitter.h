@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <initializer_list>
+#include <memory>
 #include <vector>
 
 #include "exec/host_handlers.h"
@@ -56,9 +57,7 @@ struct Refusal {
 // The steps of some code, and the data that they point to.
 struct LoweredCode {
   std::vector<Step> steps;
-  std::deque<LaneRoute> routes;
-  std::deque<KnownLanes> known_lanes;
-  std::deque<RowList> row_lists;
+  std::vector<std::shared_ptr<const void>> tables;
   std::deque<Refusal> refusals;
   std::vector<std::shared_ptr<void>> others;
 };
@@ -90,9 +89,11 @@ class Emitter {
   Step& last_step() { return code_.steps.back(); }
   size_t step_count() const { return code_.steps.size(); }
   Step& step(size_t index) { return code_.steps[index]; }
-  const LaneRoute* keep(const LaneRoute& route) { return &code_.routes.emplace_back(route); }
-  const KnownLanes* keep(const KnownLanes& known) { return &code_.known_lanes.emplace_back(known); }
-  const RowList* keep(RowList rows) { return &code_.row_lists.emplace_back(std::move(rows)); }
+  // For a step to point to. It lasts as long as the steps do.
+  template <typename Table>
+  const Table* keep(Table table) {
+    return static_cast<const Table*>(code_.tables.emplace_back(std::make_shared<Table>(std::move(table))).get());
+  }
   // Makes any object, to last as long as the steps.
   template <typename T, typename... Arguments>
   T* make(Arguments&&... arguments) {
