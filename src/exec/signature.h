@@ -63,6 +63,12 @@ struct Signature {
   constexpr bool any(Test test) const {
     return test(result) || test(sources[0]) || test(sources[1]) || test(sources[2]);
   }
+
+  // Whose rounding and denormal modes it follows.
+  constexpr Precision precision() const {
+    const bool single = result != Type::kF16 && any([](Type type) { return type == Type::kF32; });
+    return single ? Precision::kSingle : Precision::kDouble;
+  }
 };
 
 template <typename Result, typename... Parameters>

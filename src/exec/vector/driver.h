@@ -70,10 +70,7 @@ class Driver<kLane, kOptions, Result (*)(Parameters...)> {
  private:
   static constexpr Signature kSignature = signature_of(kLane);
   static constexpr bool kWide = kSignature.any(is_wide);
-  static constexpr Precision kPrecision =
-      kSignature.result != Type::kF16 && kSignature.any([](Type type) { return type == Type::kF32; })
-          ? Precision::kSingle
-          : Precision::kDouble;
+  static constexpr Precision kPrecision = kSignature.precision();
 
   // One lane's share of a chunk.
   using Cell = std::conditional_t<kWide, u64, std::conditional_t<kOptions.packed, u16, u32>>;
