@@ -36,6 +36,8 @@ struct Processor {
   bool has_architected_flat_scratch() const { return gfx == Gfx::k942 || gfx == Gfx::k950 || gfx >= Gfx::k11; }
   // Whether the three work-item IDs arrive in v0, ten bits each.
   bool has_packed_workitem_ids() const { return has_unified_vgprs() || gfx >= Gfx::k11; }
+  // Whether the workgroup's ID arrives in TTMP7 and TTMP9.
+  bool has_architected_workgroup_ids() const { return gfx >= Gfx::k12; }
 
   u32 default_wave_size() const { return gfx >= Gfx::k10 ? 32 : 64; }
   bool has_wave_size(u32 lanes) const { return lanes == 32 ? gfx >= Gfx::k10 : lanes == 64 && gfx != Gfx::k1250; }

@@ -28,11 +28,11 @@ void validate(const Launch& launch) {
   if (std::ranges::max(launch.workgroup) > most || volume(launch.workgroup) > most)
     throw Error("its workgroup of {} work-items is larger than the device's limit of {}",
                 fmt::join(launch.workgroup, " x "), most);
-  if (const u32 fitting = max_workgroup_size(*code.processor, code.lanes, code.vector_registers);
+  if (const u32 fitting = max_workgroup_size(*code.processor, code.lanes, code.granted_vgprs);
       volume(launch.workgroup) > fitting)
     throw Error(
         "its workgroup has {} work-items, but with {} vector registers each no more than {} fit on a compute unit",
-        volume(launch.workgroup), code.vector_registers, fitting);
+        volume(launch.workgroup), code.granted_vgprs, fitting);
   if (launch.lds_bytes > device.max_shared_memory_per_block)
     throw Error("it asks for {} bytes of LDS for each workgroup, but the device has {}", launch.lds_bytes,
                 device.max_shared_memory_per_block);
@@ -68,7 +68,7 @@ u64 max_resident_workgroups(const Dispatch& dispatch) {
   const CodeTraits& code = dispatch.kernel().program.traits();
   const u32 size = volume(dispatch.launch.workgroup);
   const KernelDemand demand{.wave_size = code.lanes,
-                            .vgprs = code.vector_registers,
+                            .vgprs = code.granted_vgprs,
                             .lds_bytes = dispatch.lds_bytes,
                             .min_workgroup_size = size,
                             .max_workgroup_size = size};

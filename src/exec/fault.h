@@ -33,6 +33,7 @@ struct Fault {
     kBadRegister,  // Beyond those that the descriptor asks for.
     kTrap,
     kOutOfMemory,
+    kDeadlock,
   };
 
   struct MemoryAccess {

@@ -17,6 +17,7 @@ struct VectorOperation {
     kInverted = 2,       // A comparison gives the opposite answer.
     kKeepsHighHalf = 4,  // Even on gfx9, a 16-bit result leaves the other half of its register alone.
     kPacked = 8,         // It works on both halves of each register.
+    kWritesExec = 16,    // A comparison's result also becomes EXEC.
   };
 
   // An instruction's operation; that with " clamp" after it, for its saturating form; or a step's own name.
@@ -25,9 +26,15 @@ struct VectorOperation {
   Handler run = nullptr;
   Handler run_modified = nullptr;  // Applies neg and abs to the sources on the way.
   u8 traits = 0;
+  std::string_view bound;  // See Rule::bound.
 
   constexpr bool has(Trait trait) const { return (traits & trait) != 0; }
 };
+
+constexpr VectorOperation approximately(VectorOperation operation, std::string_view bound) {
+  operation.bound = bound;
+  return operation;
+}
 
 constexpr std::array<u8, 6> kTransferSizes = {1, 2, 4, 8, 12, 16};
 
@@ -35,6 +42,8 @@ struct HostHandlers {
   void add(std::span<const VectorOperation> family);
 
   std::unordered_map<std::string_view, const VectorOperation*> operations;
+  // Steps that are no function of one lane, for the rules that know how to fill them in.
+  std::unordered_map<std::string_view, Handler> named;
 
   // By Space, then by place in kTransferSizes. Loads of less than a dword extend with zeros.
   using Transfers = std::array<std::array<Handler, kTransferSizes.size()>, size_t(Space::kCount)>;
@@ -70,6 +79,7 @@ struct alignas(64) LaneRoute {
   u64 has_source = 0;
   u64 writable = 0;           // DPP's row and bank masks.
   bool zero_if_none = false;  // DPP's bound_ctrl.
+  bool fetches_inactive = false;
 };
 
 // The widest that this host can run, or those that the environment variable WAVETANK_HOST_ISA names.

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "exec/lower/hardware_register.h"
 #include "exec/prepared_kernel.h"
 
 namespace wavetank {
@@ -37,15 +38,18 @@ Mode initial_mode_of(const KernelDescriptor& descriptor) {
   const u64 rounding = descriptor.field("float_round_mode_32") | descriptor.field("float_round_mode_16_64") << 2;
   const u64 denormals = descriptor.field("float_denorm_mode_32") | descriptor.field("float_denorm_mode_16_64") << 2;
   return {u32(rounding << Mode::kRoundShift | denormals << Mode::kDenormShift |
+              mode_bits_always_set(descriptor.processor()) |
               descriptor.field("enable_dx10_clamp") << Mode::kDx10ClampBit |
               descriptor.field("enable_ieee_mode") << Mode::kIeeeBit)};
 }
 
-// A kernel that has arguments preloaded starts with code for firmware that cannot do that.
+// Before gfx1250, a kernel that has arguments preloaded starts with code for firmware that cannot do that.
 u64 entry_of(u64 address, const KernelDescriptor& descriptor) {
   constexpr u64 kPreloadFallbackBytes = 256;
   return address + descriptor.entry_offset() +
-         (descriptor.field("kernarg_preload_spec_length") != 0 ? kPreloadFallbackBytes : 0);
+         (descriptor.field("kernarg_preload_spec_length") != 0 && descriptor.processor().gfx < Gfx::k1250
+              ? kPreloadFallbackBytes
+              : 0);
 }
 
 void refuse_unsupported_modes(const KernelDescriptor& descriptor) {
@@ -57,9 +61,28 @@ void refuse_unsupported_modes(const KernelDescriptor& descriptor) {
     if (descriptor.field(name) != 0) throw Error("its descriptor sets {}, which wavetank does not support", name);
 }
 
+CodeTraits traits_of(const DeviceDescription& device, const KernelDescriptor& descriptor) {
+  const Processor& processor = descriptor.processor();
+  const bool dynamic = descriptor.field("enable_dynamic_vgpr") != 0;
+  const u32 granted = descriptor.vgprs(), most = processor.gfx == Gfx::k1250 ? kHiddenRegister : 256;
+  return {
+      .processor = &processor,
+      .handlers = &host_handlers(),
+      .lanes = descriptor.wave_size(),
+      .vector_registers = dynamic                      ? most
+                          : processor.gfx == Gfx::k908 ? 2 * granted
+                                                       : granted,
+      .first_agpr = descriptor.first_agpr(),
+      .granted_vgprs = granted,
+      .id_registers = processor.has_packed_workitem_ids() ? 1 : u32(descriptor.field("enable_vgpr_workitem_id") + 1),
+      .initial_mode = initial_mode_of(descriptor),
+      .sramecc = device.arch.sramecc == Feature::kOn,
+      .dynamic_vgprs = dynamic};
+}
+
 }  // namespace
 
-bool can_execute(const Processor& processor) { return processor.gfx == Gfx::k90a; }
+bool can_execute(const Processor& processor) { return processor.gfx >= Gfx::k8; }
 
 Kernel::Kernel(const DeviceDescription& for_device, const MemoryMap& in_memory, u64 at,
                const KernelDescriptor& descriptor)
@@ -69,19 +92,13 @@ Kernel::Kernel(const DeviceDescription& for_device, const MemoryMap& in_memory, 
       entry(entry_of(at, descriptor)),
       first_scalars(first_scalars_of(descriptor)),
       workitem_dimensions(descriptor.field("enable_vgpr_workitem_id") + 1),
-      program({.processor = device.arch.processor,
-               .handlers = &host_handlers(),
-               .lanes = descriptor.wave_size(),
-               .vector_registers = std::min(descriptor.vgprs(), kMaxVectorRegisters),
-               .first_agpr = descriptor.first_agpr(),
-               .initial_mode = initial_mode_of(descriptor),
-               .sramecc = device.arch.sramecc == Feature::kOn},
-              memory) {}
+      program(traits_of(device, descriptor), memory) {}
 
 std::shared_ptr<Kernel> prepare_kernel(const DeviceDescription& device, const MemoryMap& memory,
                                        u64 descriptor_address) {
   const Processor& processor = *device.arch.processor;
-  if (!can_execute(processor)) throw Error("wavetank can inspect code for {}, but runs only gfx90a", processor.name);
+  if (!can_execute(processor))
+    throw Error("wavetank can inspect code for {}, but runs only gfx8 and later", processor.name);
   const std::optional<Extent> mapped = memory.find(descriptor_address, Access::kRead);
   if (!mapped || !mapped->holds(descriptor_address, KernelDescriptor::kSize))
     throw Error("its descriptor at {:#x} is not in device memory", descriptor_address);

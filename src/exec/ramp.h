@@ -16,6 +16,7 @@
 namespace wavetank {
 
 // Sixteen lanes are the narrowest row of a workgroup in common use.
+// In a wave of 32 lanes the last two groups repeat the first two.
 constexpr u32 kGroupLanes = 16, kGroups = 4;
 
 struct alignas(32) Ramp {

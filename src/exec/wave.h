@@ -17,13 +17,16 @@
 
 namespace wavetank {
 
+class Barriers;
 class ExtentCache;
 struct GlobalWaveSync;
 class Program;
 class Workgroup;
 
 constexpr u32 kMaxLanes = 64;
-constexpr u32 kMaxVectorRegisters = 512;
+// After gfx1250's registers come two for a value that must outlast one half of a VOPD pair.
+constexpr u32 kHiddenRegister = 1024;
+constexpr u32 kMaxVectorRegisters = kHiddenRegister + 2;
 
 // A row is one vector register: a dword for each lane. Wider values take consecutive rows.
 constexpr u32 kRowBytes = kMaxLanes * 4;
@@ -53,6 +56,12 @@ struct WaveServices {
   u32 compute_units = 1;
 };
 
+// What one of the first vector registers starts as.
+struct WorkitemIds {
+  Ramp ramp;
+  std::array<u32, kMaxLanes> values;
+};
+
 struct alignas(64) Wave {
   enum class State : u8 {
     kReady,      // It has used up its turn.
@@ -62,7 +71,7 @@ struct alignas(64) Wave {
   };
 
   std::array<u32, kSlotCount> scalars;
-  u64 all_lanes;  // EXEC when full.
+  u64 all_lanes;  // EXEC when full. With 32 lanes, the high half of EXEC is always zero.
   u32 lanes;
 
   Mode mode;
@@ -81,14 +90,15 @@ struct alignas(64) Wave {
   u64 workgroup_index;  // Within the grid.
   u8* scratch;
   u64 scratch_bytes;
+  Barriers* barriers;
   ExtentCache* extents;
   const WaveServices* services;
   std::vector<u64> return_addresses;  // For reports only: the wave itself keeps them wherever it likes.
   Workgroup* workgroup;               // Set only if the kernel has observers.
   Attachments attached;
 
-  const u32* workitem_ids;    // What v0 starts as.
-  const Ramp* workitem_ramp;  // The same, or null if they are no ramp.
+  const WorkitemIds* workitem_ids;  // One for each of CodeTraits::id_registers.
+  bool ids_are_ramps;
 
   // By row.
   bool may_have_stale_rows;
@@ -123,6 +133,9 @@ struct alignas(64) Wave {
   }
 
   u64 exec() const { return scalar<u64>(kExec); }
+  bool all_active() const { return exec() == all_lanes; }
+  // A lane mask takes one scalar register for each 32 lanes.
+  void set_mask(u32 slot, u64 mask) { lanes == kMaxLanes ? set_scalar(slot, mask) : set_scalar(slot, u32(mask)); }
   // Lane 0 if there is none, as in v_readfirstlane_b32.
   u32 first_active_lane() const { return exec() == 0 ? 0 : std::countr_zero(exec()); }
 

@@ -11,6 +11,10 @@ namespace {
 constexpr i32 kTurn = 1 << 16;
 constexpr unsigned kIdBits = 10;
 
+Dim3 id_of(u32 workitem, const Dim3& size) {
+  return {workitem % size[0], workitem / size[0] % size[1], workitem / size[0] / size[1]};
+}
+
 }  // namespace
 
 u8* RawBuffer::at_least(size_t bytes) {
@@ -35,11 +39,16 @@ void Workgroup::start(const Dispatch& dispatch, u64 index) {
     size[axis] = std::min(dispatch.launch.workgroup[axis],
                           dispatch.launch.grid[axis] - id_[axis] * dispatch.launch.workgroup[axis]);
   Kernel& kernel = dispatch.kernel();
-  if (size != size_ || kernel.workitem_dimensions != id_dimensions_) number_workitems(size, kernel.workitem_dimensions);
-
   const u32 lanes = kernel.program.traits().lanes;
+  if (const Shape shape{size, lanes, kernel.workitem_dimensions, kernel.program.traits().id_registers};
+      shape != shape_) {
+    shape_ = shape;
+    number_workitems();
+  }
+
   wave_count_ = (workitems_ + lanes - 1) >> std::countr_zero(lanes);
   started_ = 0;
+  barriers_.reset(wave_count_);
   lds_ = lds_storage_.at_least(dispatch.lds_bytes);
   entry_ = kernel.program.steps_at(kernel.entry | kKernelStart);
   if (entry_ == nullptr)
@@ -47,22 +56,22 @@ void Workgroup::start(const Dispatch& dispatch, u64 index) {
         Fault::Kind::kBadJump, "the kernel was unloaded before it had run", {kernel.descriptor_address, kernel.entry}};
 }
 
-void Workgroup::number_workitems(const Dim3& size, u32 dimensions) {
-  size_ = size;
-  id_dimensions_ = dimensions;
+void Workgroup::number_workitems() {
+  const auto& [size, lanes, dimensions, registers] = shape_;
   workitems_ = size[0] * size[1] * size[2];
-  packed_ids_.assign(round_up(workitems_, kMaxLanes), 0);
-  u32* next = packed_ids_.data();
-  for (u32 z = 0; z < size[2]; ++z)
-    for (u32 y = 0; y < size[1]; ++y)
-      for (u32 x = 0; x < size[0]; ++x)
-        *next++ = (x | y << kIdBits | z << 2 * kIdBits) & low_bits(kIdBits * dimensions);
-
-  // They are ramps if no group of lanes spans two rows of the workgroup.
-  id_ramps_.resize(size[0] % kGroupLanes == 0 ? packed_ids_.size() / kMaxLanes : 0);
-  for (size_t group = 0; group < id_ramps_.size() * kGroups; ++group) {
-    id_ramps_[group / kGroups].first[group % kGroups] = packed_ids_[group * kGroupLanes];
-    id_ramps_[group / kGroups].stride[group % kGroups] = 1;
+  ids_.assign(divide_up(workitems_, lanes) * registers, {});
+  for (u32 workitem = 0; workitem < workitems_; ++workitem) {
+    const Dim3 id = id_of(workitem, size);
+    WorkitemIds* const of_wave = &ids_[workitem / lanes * registers];
+    for (u32 axis = 0; axis < dimensions; ++axis)
+      of_wave[registers == 1 ? 0 : axis].values[workitem % lanes] |= id[axis] << (registers == 1 ? axis * kIdBits : 0);
+  }
+  for (WorkitemIds& ids : ids_) {
+    for (u32 group = 0; group < kGroups; ++group) {
+      const u32* const values = &ids.values[group * kGroupLanes % lanes];
+      ids.ramp.first[group] = values[0];
+      ids.ramp.stride[group] = values[1] - values[0];
+    }
   }
 }
 
@@ -84,6 +93,8 @@ void Workgroup::prepare_for_dispatch(WaveStorage& storage) const {
   wave.set_scalar(0, dispatch_->user_scalars);
   BufferResource::for_scratch(wave.scratch, wave.scratch_bytes).write(wave, places.scratch_resource);
   wave.set_scalar(places.flat_scratch, reinterpret_cast<u64>(wave.scratch));
+  if (dispatch_->kernel().program.traits().processor->has_architected_flat_scratch())
+    wave.set_scalar(kFlatScratch, reinterpret_cast<u64>(wave.scratch));
   wave.scalars[places.scratch_offset] = 0;
   storage.first_scalars = wave.scalar<decltype(storage.first_scalars)>(0);
 }
@@ -101,6 +112,7 @@ void Workgroup::start_wave() {
   wave.index = index;
   wave.workgroup_index = index_;
   wave.lds = lds_;
+  wave.barriers = &barriers_;
   wave.return_addresses.clear();
   wave.budget = kTurn;
   wave.polls = 0;
@@ -111,11 +123,17 @@ void Workgroup::start_wave() {
   wave.set_scalar(0, storage.first_scalars);
   for (size_t axis = 0; axis < id_.size(); ++axis) wave.scalars[places.workgroup_id[axis]] = id_[axis];
   wave.scalars[places.workgroup_info] = u32{index == 0} << 31 | wave_count_;
+  if (kernel.program.traits().processor->has_architected_workgroup_ids()) {
+    // The first describes the cluster, which is this workgroup alone.
+    constexpr unsigned kWaveIndexShift = 25;
+    wave.set_scalar(kTtmp0 + 6, std::array<u32, 4>{0, u16(id_[1]) | id_[2] << 16, index << kWaveIndexShift, id_[0]});
+  }
 
   const u32 first_workitem = index * wave.lanes, workitems = std::min(wave.lanes, workitems_ - first_workitem);
   wave.set_scalar(kExec, low_bits(workitems));
-  wave.workitem_ids = &packed_ids_[first_workitem];
-  wave.workitem_ramp = id_ramps_.empty() || workitems < kMaxLanes ? nullptr : &id_ramps_[index];
+  wave.workitem_ids = &ids_[index * shape_.id_registers];
+  // They are if no group of lanes spans two rows of the workgroup.
+  wave.ids_are_ramps = shape_.size[0] % kGroupLanes == 0 && workitems == wave.lanes;
 }
 
 void Workgroup::run_wave(Wave& wave) {
@@ -141,26 +159,32 @@ Workgroup::Progress Workgroup::run() {
     storage->wave.polls = 0;
   }
 
-  for (;;) {
-    u32 alive = 0, at_barrier = 0;
+  u32 rested = 0;  // The waves whose turn is over.
+  for (bool any_ran = true; any_ran;) {
+    any_ran = false;
     for (u32 i = 0; i < wave_count_; ++i) {
       if (i == started_) start_wave();
-      if (!waves_[i]) continue;
+      if (!waves_[i] || (rested >> i & 1) != 0) continue;
       Wave& wave = waves_[i]->wave;
-      if (wave.state != Wave::State::kAtBarrier) run_wave(wave);
+      if (wave.state == Wave::State::kAtBarrier && !barriers_.ends_wait(i)) continue;
+      run_wave(wave);
+      any_ran = true;
       if (wave.state == Wave::State::kDone) {
+        barriers_.end_wave(i);
         thread_.spare_waves.push_back(std::move(waves_[i]));
-      } else {
-        ++alive;
-        at_barrier += wave.state == Wave::State::kAtBarrier;
+      } else if (wave.state != Wave::State::kAtBarrier) {
+        rested |= 1u << i;
       }
     }
-    if (alive == 0) return Progress::kDone;
-    // A barrier waits only for the waves that have not ended.
-    if (at_barrier < alive) return why_unfinished();
-    for (const auto& storage : started_waves())
-      if (storage) storage->wave.state = Wave::State::kReady;
   }
+  if (rested != 0) return why_unfinished();
+
+  for (const auto& storage : started_waves())
+    if (storage)
+      throw Fault{Fault::Kind::kDeadlock,
+                  "every wave of the workgroup waits for a barrier that no wave is left to signal",
+                  position(storage->wave, storage->wave.resume[-1].pc, {})};
+  return Progress::kDone;
 }
 
 Workgroup::Progress Workgroup::why_unfinished() const {
@@ -184,7 +208,7 @@ WavePosition Workgroup::position(const Wave& wave, u64 pc, std::optional<u32> la
           .pc = pc,
           .instruction = dispatch_->kernel().program.describe(pc),
           .workgroup = id_,
-          .workitem = {workitem % size_[0], workitem / size_[0] % size_[1], workitem / size_[0] / size_[1]},
+          .workitem = id_of(workitem, shape_.size),
           .wave = wave.index,
           .exec = wave.exec(),
           .at_barrier = wave.state == Wave::State::kAtBarrier,

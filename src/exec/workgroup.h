@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "device/occupancy.h"
+#include "exec/barriers.h"
 #include "exec/dispatch.h"
 #include "exec/extent_cache.h"
 
@@ -57,7 +58,7 @@ class Workgroup {
   void add_positions(std::vector<WavePosition>& positions) const;
 
  private:
-  void number_workitems(const Dim3& size, u32 dimensions);
+  void number_workitems();
   std::span<const std::unique_ptr<WaveStorage>> started_waves() const { return {waves_.data(), started_}; }
   void prepare_for_dispatch(WaveStorage& storage) const;
   void start_wave();
@@ -72,14 +73,19 @@ class Workgroup {
   Dim3 id_{};
   u32 wave_count_ = 0, started_ = 0;
   std::array<std::unique_ptr<WaveStorage>, kMaxWorkgroupSize / 32> waves_;  // Null before its start and after its end.
+  Barriers barriers_;
   RawBuffer lds_storage_;
   u8* lds_ = nullptr;
 
-  Dim3 size_{};
+  // What the work-items' IDs depend on.
+  struct Shape {
+    Dim3 size{};
+    u32 lanes = 0, dimensions = 0, id_registers = 0;
+
+    bool operator==(const Shape&) const = default;
+  } shape_;
   u32 workitems_ = 0;
-  u32 id_dimensions_ = 0;
-  std::vector<u32> packed_ids_;  // For `size_`: ten bits for each of the axes that the kernel asked for.
-  std::vector<Ramp> id_ramps_;   // By wave. Empty if the IDs are no ramps.
+  std::vector<WorkitemIds> ids_;  // By wave, then by register.
 };
 
 }  // namespace wavetank

@@ -123,6 +123,8 @@ const char* name_of(Fault::Kind kind) {
       return "bad-register";
     case Fault::Kind::kTrap:
       return "trap";
+    case Fault::Kind::kDeadlock:
+      return "deadlock";
     case Fault::Kind::kOutOfMemory:
       break;
   }

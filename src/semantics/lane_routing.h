@@ -12,7 +12,8 @@ constexpr int kNoLane = -1;
 constexpr int quad_source(u32 selects, int lane) { return (lane & ~3) | int(selects >> 2 * (lane & 3) & 3); }
 
 // A row is 16 lanes. Gives kNoLane where the pattern runs off an end, and nothing for a reserved control.
-constexpr std::optional<int> dpp_source(u32 control, int lane) {
+// From gfx10 no pattern leaves its row.
+constexpr std::optional<int> dpp_source(u32 control, int lane, bool within_rows) {
   const int row = lane & ~15, column = lane & 15, count = int(control & 15);
   if (control < 0x100) return quad_source(control, lane);
   switch (control & ~15u) {
@@ -22,11 +23,14 @@ constexpr std::optional<int> dpp_source(u32 control, int lane) {
       return column >= count ? lane - count : kNoLane;
     case 0x120:  // row_ror
       return row | ((column - count) & 15);
-    case 0x150:  // row_newbcast
+    case 0x150:  // row_newbcast, row_share
       return row | count;
+    case 0x160:  // row_xmask
+      return within_rows ? std::optional(lane ^ count) : std::nullopt;
     default:
       break;
   }
+  if (within_rows && control != 0x140 && control != 0x141) return std::nullopt;
   switch (control) {
     case 0x130:  // wave_shl
       return lane < 63 ? lane + 1 : kNoLane;
@@ -48,6 +52,8 @@ constexpr std::optional<int> dpp_source(u32 control, int lane) {
       return std::nullopt;
   }
 }
+
+constexpr int dpp8_source(u32 selects, int lane) { return (lane & ~7) | int(selects >> 3 * (lane & 7) & 7); }
 
 // ds_swizzle_b32 works within each 32 lanes.
 constexpr int swizzle_source(u32 pattern, int lane) {

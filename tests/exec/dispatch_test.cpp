@@ -215,8 +215,8 @@ TEST(Refusals, OfKernels) {
   page[12] = 1;  // Reserved.
   refused(address_of(page), "its descriptor is invalid");
 
-  gpu.device = as_runnable(find_devices("gfx1030")[0]);
-  refused(kernels[0], "can inspect code for gfx1030, but runs only gfx90a");
+  gpu.device = as_runnable(find_devices("gfx700")[0]);
+  refused(kernels[0], "can inspect code for gfx700, but runs only gfx8 and later");
 }
 
 }  // namespace

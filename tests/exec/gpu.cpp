@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstring>
 #include <map>
 #include <sstream>
@@ -11,16 +12,21 @@
 #include "base/bits.h"
 #include "binary/code_object.h"
 #include "exec/host_handlers.h"
+#include "isa/decoder.h"
+#include "isa/instruction_set.h"
 #include "support/gpu_inputs.h"
 
 namespace wavetank::test {
 namespace {
 
-std::string assembly_of(const KernelText& kernel, size_t number) {
-  std::map<std::string, std::string> settings = {{"next_free_vgpr", "64"},
-                                                 {"next_free_sgpr", "96"},
-                                                 {"accum_offset", "32"},
-                                                 {"user_sgpr_kernarg_segment_ptr", "1"}};
+constexpr std::string_view kWave64 = " wave64";
+
+std::string target_id_in(const std::string& target) { return target.substr(0, target.find(' ')); }
+
+std::string assembly_of(const KernelText& kernel, size_t number, const Processor& processor) {
+  std::map<std::string, std::string> settings = {
+      {"next_free_vgpr", "64"}, {"next_free_sgpr", "96"}, {"user_sgpr_kernarg_segment_ptr", "1"}};
+  if (processor.has_unified_vgprs()) settings["accum_offset"] = "32";
   for (const auto& [name, value] : assignments_in(kernel.settings)) settings[name] = value;
   std::string text = fmt::format(".text\n.p2align 8\nk{0}:\n{1}\ns_endpgm\n.rodata\n.p2align 6\n.amdhsa_kernel k{0}\n",
                                  number, kernel.code);
@@ -38,6 +44,37 @@ std::vector<std::pair<std::string, std::string>> assignments_in(const std::strin
   return assignments;
 }
 
+const Processor& processor_of(const std::string& target) {
+  const Processor* processor = find_processor(target.substr(0, target.find_first_of(": ")));
+  if (processor == nullptr) throw std::logic_error("no such processor: " + target);
+  return *processor;
+}
+
+u32 lanes_of(const std::string& target) {
+  return target.ends_with(kWave64) ? 64 : processor_of(target).default_wave_size();
+}
+
+std::vector<std::string> targets_between(Gfx first, Gfx last) {
+  std::vector<std::string> targets;
+  for (const InstructionSet& set : instruction_sets()) {
+    if (set.gfx < first || set.gfx > last) continue;
+    const std::string name(set.name);
+    targets.push_back(name);
+    if (lanes_of(name) == 32 && processor_of(name).has_wave_size(64)) targets.push_back(name + std::string(kWave64));
+  }
+  return targets;
+}
+
+std::vector<std::string> targets_with(std::string_view name) {
+  std::vector<std::string> targets = targets_between();
+  std::erase_if(targets, [&](const std::string& target) {
+    return std::ranges::none_of(Decoder(processor_of(target), lanes_of(target)).opcodes(), [&](const Opcode* opcode) {
+      return opcode->operation == name || opcode->mnemonic == name;
+    });
+  });
+  return targets;
+}
+
 std::vector<std::string> host_levels() {
   std::vector<std::string> levels;
   for (const char* level : {"baseline", "avx2", "avx512"})
@@ -46,7 +83,7 @@ std::vector<std::string> host_levels() {
 }
 
 Gpu::Gpu(unsigned threads, const std::string& target)
-    : device(as_runnable(find_devices(target)[0])), threads_(threads) {
+    : device(as_runnable(find_devices(target_id_in(target))[0])), lanes(lanes_of(target)), threads_(threads) {
   new_scheduler();
 }
 
@@ -74,10 +111,15 @@ u8* Gpu::reserve(size_t bytes) {
 }
 
 std::vector<u64> Gpu::load(const std::vector<KernelText>& kernels, const std::string& macros) {
+  const Processor& processor = *device.arch.processor;
   std::string assembly = macros;
-  for (size_t i = 0; i < kernels.size(); ++i) assembly += assembly_of(kernels[i], i);
+  for (size_t i = 0; i < kernels.size(); ++i) assembly += assembly_of(kernels[i], i, processor);
   GpuInputs inputs;
-  const std::string file = read_file(inputs.assemble(assembly, "gfx90a"));
+  GpuInputs::Strings flags;
+  if (lanes != processor.default_wave_size()) flags.emplace_back("-mwavefrontsize64");
+  if (processor.gfx >= Gfx::k11)
+    flags.insert(flags.end(), {"-Xclangas", "-target-feature", "-Xclangas", "+real-true16"});
+  const std::string file = read_file(inputs.assemble(assembly, std::string(processor.name), flags));
   const CodeObject object({reinterpret_cast<const u8*>(file.data()), file.size()});
 
   const std::vector<Segment> segments = object.segments();
@@ -96,8 +138,8 @@ std::vector<u64> Gpu::load(const std::vector<KernelText>& kernels, const std::st
 Launch Gpu::prepare(u64 descriptor, u64 arguments, const std::string& host_level) {
   setenv("WAVETANK_HOST_ISA", host_level.c_str(), 1);
   return {.kernel = prepare_kernel(device, memory, descriptor),
-          .grid = {64, 1, 1},
-          .workgroup = {64, 1, 1},
+          .grid = {lanes, 1, 1},
+          .workgroup = {lanes, 1, 1},
           .kernarg_address = arguments};
 }
 

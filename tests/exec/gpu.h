@@ -16,9 +16,18 @@ namespace wavetank::test {
 struct KernelText {
   std::string code;  // s_endpgm follows it.
   // Descriptor directives without their ".amdhsa_", such as "ieee_mode=0 next_free_vgpr=8". Unless they say otherwise
-  // a kernel has v0 to v31, a0 to a31, its arguments' address in s[0:1] and its workgroup's number in s2.
+  // a kernel has v0 to v31, a0 to a31 or else v32 to v63, its arguments' address in s[0:1] and its workgroup's number
+  // in s2, or from gfx12 in ttmp9.
   std::string settings;
 };
+
+// A target is a target ID. One of gfx10 or later has 32 lanes, unless " wave64" follows it.
+const Processor& processor_of(const std::string& target);
+u32 lanes_of(const std::string& target);
+// One for each instruction set from `first` to `last`, and for each of its wave sizes.
+std::vector<std::string> targets_between(Gfx first = Gfx::k8, Gfx last = Gfx::k1250);
+// Those of them that have an opcode with this operation or mnemonic.
+std::vector<std::string> targets_with(std::string_view name);
 
 // The levels of vector instructions that this host can run.
 std::vector<std::string> host_levels();
@@ -33,7 +42,8 @@ class Gpu {
   explicit Gpu(unsigned threads = 1, const std::string& target = "gfx90a");
   ~Gpu();
 
-  // Returns the addresses of their descriptors. `macros` goes before the first kernel.
+  // Returns the addresses of their descriptors. `macros` goes before the first kernel. From gfx11 the assembler wants
+  // 16-bit operands written as v0.l and v0.h.
   std::vector<u64> load(const std::vector<KernelText>& kernels, const std::string& macros = {});
   // A launch of one wave.
   Launch prepare(u64 descriptor, u64 arguments = 0, const std::string& host_level = {});
@@ -57,6 +67,7 @@ class Gpu {
   void finish(Launch launch);
 
   DeviceDescription device;
+  const u32 lanes;
   MemoryMap memory;
   std::optional<Scheduler> scheduler;
   std::atomic<unsigned> interrupts = 0;

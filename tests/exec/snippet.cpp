@@ -7,75 +7,162 @@
 #include <cstring>
 #include <sstream>
 
+#include "base/bits.h"
+
 namespace wavetank::test {
 namespace {
 
 constexpr u32 kMarker = 0xdeadbeef, kScratchBytes = 256;
 
-constexpr const char* kSettings =
+// Where the workgroup's number and the scratch offset then arrive: s8 and s9.
+constexpr const char* kManualScratchSettings =
     "user_sgpr_private_segment_buffer=1 user_sgpr_flat_scratch_init=1 system_sgpr_private_segment_wavefront_offset=1";
 
-// Each workgroup is one wave, with its own WaveState in the kernel's arguments.
+// Each workgroup is one wave, with its own WaveState in the kernel's arguments. Only flat accesses without an offset
+// are the same on every generation.
 constexpr const char* kMacros = R"(
-.macro enter
-  s_add_u32 flat_scratch_lo, s6, s9
-  s_addc_u32 flat_scratch_hi, s7, 0
+generation = .amdgcn.gfx_generation_number
+.macro add_with_carry_out result, a, b
+  .if generation == 8
+    v_add_u32 \result, vcc, \a, \b
+  .elseif lanes == 64
+    v_add_co_u32 \result, vcc, \a, \b
+  .else
+    v_add_co_u32 \result, vcc_lo, \a, \b
+  .endif
+.endm
+// v[30:31] points at this lane's element of an array in the state.
+.macro point_at offset, stride
+  s_add_u32 s80, s92, \offset
+  s_addc_u32 s81, s93, 0
+  v_mul_u32_u24 v28, \stride, v29
+  v_mov_b32 v31, s81
+  add_with_carry_out v30, s80, v28
+  .if generation == 8
+    v_addc_u32 v31, vcc, 0, v31, vcc
+  .elseif generation == 9
+    v_addc_co_u32 v31, vcc, 0, v31, vcc
+  .elseif lanes == 64
+    v_add_co_ci_u32 v31, vcc, 0, v31, vcc
+  .else
+    v_add_co_ci_u32 v31, vcc_lo, 0, v31, vcc_lo
+  .endif
+.endm
+.macro set_up_scratch
+  .if architected_scratch
+    s_mov_b64 s[4:5], s[0:1]
+    .if generation >= 12
+      s_mov_b32 s8, ttmp9
+    .else
+      s_mov_b32 s8, s2
+    .endif
+    .exitm
+  .elseif generation == 8
+    s_mov_b32 flat_scratch_lo, s7
+    s_add_u32 s6, s6, s9
+    s_lshr_b32 flat_scratch_hi, s6, 8
+  .elseif generation == 9
+    s_add_u32 flat_scratch_lo, s6, s9
+    s_addc_u32 flat_scratch_hi, s7, 0
+  .else
+    s_add_u32 s6, s6, s9
+    s_addc_u32 s7, s7, 0
+    s_setreg_b32 hwreg(HW_REG_FLAT_SCR_LO), s6
+    s_setreg_b32 hwreg(HW_REG_FLAT_SCR_HI), s7
+  .endif
   s_add_u32 s88, s0, s9
   s_addc_u32 s89, s1, 0
   s_mov_b64 s[90:91], s[2:3]
+.endm
+.macro enter
+  set_up_scratch
   s_mul_i32 s8, s8, state_bytes
   s_add_u32 s92, s4, s8
   s_addc_u32 s93, s5, 0
   s_add_u32 s84, s92, mem_at
   s_addc_u32 s85, s93, 0
-  s_mov_b32 s86, lds_bytes
-  s_mov_b32 s87, 0x27fac
+  s_mov_b32 s86, buffer_word2
+  s_mov_b32 s87, buffer_word3
   v_mov_b32 v12, s84
   v_mov_b32 v13, s85
   v_mov_b32 v14, v0
-  v_mul_u32_u24 v30, 16, v0
-  v_mul_u32_u24 v31, 48, v0
-  global_load_dwordx4 v[0:3], v30, s[92:93] offset:lds_at
-  ds_write_b128 v30, v[0:3]
-  global_load_dwordx4 v[0:3], v31, s[92:93] offset:v_at
-  global_load_dwordx4 v[4:7], v31, s[92:93] offset:v_at+16
-  global_load_dwordx4 v[8:11], v31, s[92:93] offset:v_at+32
+  v_mov_b32 v29, v0
+  s_mov_b32 m0, -1
+  at = 0
+  .rept 64 / lanes
+    point_at (lds_at+at), 16
+    flat_load_dwordx4 v[0:3], v[30:31]
+    ds_write_b128 v28, v[0:3] offset:at
+    at = at + 512
+  .endr
+  point_at v_at, 48
+  flat_load_dwordx4 v[0:3], v[30:31]
+  point_at (v_at+16), 48
+  flat_load_dwordx4 v[4:7], v[30:31]
+  point_at (v_at+32), 48
+  flat_load_dwordx4 v[8:11], v[30:31]
   s_load_dwordx16 s[0:15], s[92:93], 0
   s_load_dwordx8 s[16:23], s[92:93], 64
+  s_and_b32 s94, s22, absent_mode_bits
   s_mov_b64 exec, s[16:17]
   s_mov_b64 vcc, s[18:19]
   s_cmp_lg_u32 s20, 0
   s_mov_b32 m0, s21
-  s_setreg_b32 hwreg(HW_REG_MODE), s22
+  s_setreg_b32 hwreg(1), s22
 .endm
 .macro leave
   s_mov_b64 s[16:17], exec
   s_mov_b64 s[18:19], vcc
   s_cselect_b32 s20, 1, 0
   s_mov_b32 s21, m0
-  s_getreg_b32 s22, hwreg(HW_REG_MODE)
+  s_getreg_b32 s22, hwreg(1)
+  s_or_b32 s22, s22, s94
   s_mov_b64 exec, -1
-  s_store_dwordx4 s[0:3], s[92:93], 0
-  s_store_dwordx4 s[4:7], s[92:93], 16
-  s_store_dwordx4 s[8:11], s[92:93], 32
-  s_store_dwordx4 s[12:15], s[92:93], 48
-  s_store_dwordx4 s[16:19], s[92:93], 64
-  s_store_dwordx4 s[20:23], s[92:93], 80
-  global_store_dwordx4 v31, v[0:3], s[92:93] offset:v_at
-  global_store_dwordx4 v31, v[4:7], s[92:93] offset:v_at+16
-  global_store_dwordx4 v31, v[8:11], s[92:93] offset:v_at+32
-  ds_read_b128 v[0:3], v30
-  global_store_dwordx4 v30, v[0:3], s[92:93] offset:lds_at
+  s_mov_b32 m0, -1
+  point_at v_at, 48
+  flat_store_dwordx4 v[30:31], v[0:3]
+  point_at (v_at+16), 48
+  flat_store_dwordx4 v[30:31], v[4:7]
+  point_at (v_at+32), 48
+  flat_store_dwordx4 v[30:31], v[8:11]
+  at = 0
+  .rept 64 / lanes
+    point_at (lds_at+at), 16
+    ds_read_b128 v[0:3], v28 offset:at
+    flat_store_dwordx4 v[30:31], v[0:3]
+    at = at + 512
+  .endr
+  s_mov_b64 exec, 1
+  .irp first, 0, 4, 8, 12, 16, 20
+    .irp i, 0, 1, 2, 3
+      v_mov_b32 v\i, s[\first+\i]
+    .endr
+    point_at (4*\first), 0
+    flat_store_dwordx4 v[30:31], v[0:3]
+  .endr
 .endm
 )";
 
-std::string macros() {
-  return fmt::format("state_bytes={}\nv_at={}\nlds_at={}\nmem_at={}\nlds_bytes={}\n{}", sizeof(WaveState),
-                     offsetof(WaveState, v), offsetof(WaveState, lds), offsetof(WaveState, mem), sizeof(WaveState::lds),
-                     kMacros);
+// The last two dwords of a resource for `mem`: raw, with one float in each element.
+std::array<u32, 2> buffer_words(Gfx gfx) {
+  constexpr u32 kBytes = sizeof(WaveState::mem);
+  if (gfx == Gfx::k1250) return {kBytes >> 7, 0};
+  return {kBytes, gfx >= Gfx::k11 ? 0x30016facu : gfx >= Gfx::k10 ? 0x31016facu : 0x27facu};
 }
 
-std::string as_lines(std::string code) {
+std::string macros(const Gpu& gpu) {
+  const Processor& processor = *gpu.device.arch.processor;
+  return fmt::format(
+      "state_bytes={}\nv_at={}\nlds_at={}\nmem_at={}\nlanes={}\narchitected_scratch={:d}\nabsent_mode_bits={}\n"
+      "buffer_word2={}\nbuffer_word3={}\n{}",
+      sizeof(WaveState), offsetof(WaveState, v), offsetof(WaveState, lds), offsetof(WaveState, mem), gpu.lanes,
+      processor.has_architected_flat_scratch(), processor.gfx >= Gfx::k12 ? 0x300 : 0, buffer_words(processor.gfx)[0],
+      buffer_words(processor.gfx)[1], kMacros);
+}
+
+std::string as_lines(std::string code, u32 lanes) {
+  for (size_t at = 0; (at = code.find("VCC", at)) != std::string::npos;)
+    code.replace(at, 3, lanes == 64 ? "vcc" : "vcc_lo");
   for (size_t at = 0; (at = code.find(" ; ", at)) != std::string::npos;) code.replace(at, 3, "\n");
   return code;
 }
@@ -157,19 +244,23 @@ std::string differences(const WaveState& actual, const WaveState& expected) {
 
 void run_snippets(const std::vector<Snippet>& snippets, const std::string& target) {
   Gpu gpu(1, target);
+  const char* settings =
+      processor_of(target).has_architected_flat_scratch() ? "enable_private_segment=1" : kManualScratchSettings;
   std::vector<KernelText> kernels;
   size_t most_waves = 0;
   for (const Snippet& snippet : snippets) {
-    kernels.push_back({"enter\n" + as_lines(snippet.code) + "\nleave", kSettings});
+    kernels.push_back({"enter\n" + as_lines(snippet.code, gpu.lanes) + "\nleave", settings});
     most_waves = std::max(most_waves, snippet.waves.size());
   }
-  const std::vector<u64> descriptors = gpu.load(kernels, macros());
+  const std::vector<u64> descriptors = gpu.load(kernels, macros(gpu));
   const std::span<WaveState> states = gpu.allocate<WaveState>(most_waves);
 
   for (size_t i = 0; i < snippets.size(); ++i) {
     const Snippet& snippet = snippets[i];
+    std::vector<WaveState> before = snippet.waves;
+    for (WaveState& wave : before) wave.exec &= low_bits(gpu.lanes);
     for (const std::string& level : host_levels()) {
-      std::ranges::copy(snippet.waves, states.begin());
+      std::ranges::copy(before, states.begin());
       Launch launch = gpu.prepare(descriptors[i], address_of(states), level);
       launch.grid[0] *= snippet.waves.size();
       launch.lds_bytes = sizeof(WaveState::lds);
@@ -177,9 +268,9 @@ void run_snippets(const std::vector<Snippet>& snippets, const std::string& targe
       const std::optional<Fault> fault = gpu.run(launch);
       std::string problem = fault ? fault->where.instruction + ": " + fault->message : "";
       for (size_t wave = 0; wave < snippet.waves.size() && problem.empty(); ++wave)
-        problem = snippet.check(snippet.waves[wave], states[wave]);
+        problem = snippet.check(before[wave], states[wave]);
       if (problem.empty()) continue;
-      ADD_FAILURE() << snippet.code << " (" << snippet.why << ") on " << level << ": " << problem;
+      ADD_FAILURE() << snippet.code << " (" << snippet.why << ") for " << target << " on " << level << ": " << problem;
       break;
     }
   }
@@ -203,6 +294,11 @@ void run_cases(std::initializer_list<Case> cases, const std::string& target) {
     snippets.back().why = c.why;
   }
   run_snippets(snippets, target);
+}
+
+void run_cases(std::initializer_list<Case> cases, const std::vector<std::string>& targets) {
+  if (targets.empty()) ADD_FAILURE() << "no target has " << cases.begin()->code;
+  for (const std::string& target : targets) run_cases(cases, target);
 }
 
 // SplitMix64. The standard engines are slow without optimisation.

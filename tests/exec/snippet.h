@@ -10,7 +10,8 @@ namespace wavetank::test {
 constexpr u32 kLanes = 64;
 
 // Beside these, a snippet may use v16 to v27, the AGPRs and s16 to s79 as it likes. It finds the address of `mem` in
-// s[84:85] and v[12:13], a plain buffer over it in s[84:87], its scratch buffer in s[88:91], and its lane in v14.
+// s[84:85] and v[12:13], a plain buffer over it in s[84:87], its scratch buffer in s[88:91] unless scratch is
+// architected, and its lane in v14. In a wave of 32 lanes the high half of `exec` is cleared, and the other lanes stay.
 struct alignas(16) WaveState {
   WaveState();  // Registers hold a marker, memory holds zeros, and the mode is the compilers' default.
 
@@ -31,7 +32,7 @@ void assign(WaveState& state, const std::string& text, u64 lanes = ~u64{0});
 std::string differences(const WaveState& actual, const WaveState& expected);
 
 struct Snippet {
-  std::string code;  // " ; " separates instructions.
+  std::string code;  // " ; " separates instructions. "VCC" stands for vcc or vcc_lo, by the wave's size.
   std::vector<WaveState> waves;
   // Is given each wave as it was before and after, and returns what is wrong with it.
   std::function<std::string(const WaveState& before, const WaveState& after)> check;
@@ -46,6 +47,7 @@ struct Case {
   const char *why, *code, *given, *result;
 };
 void run_cases(std::initializer_list<Case> cases, const std::string& target = "gfx90a");
+void run_cases(std::initializer_list<Case> cases, const std::vector<std::string>& targets);
 
 // A snippet whose result a function of the test works out, by changing the state that it is given.
 Snippet modelled(std::string code, std::vector<WaveState> waves, const std::function<void(WaveState&)>& model);

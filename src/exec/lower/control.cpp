@@ -17,20 +17,20 @@ WAVETANK_HANDLER void branch(Wave& wave, const Step* step) {
   WAVETANK_GO_TO(wave, target);
 }
 
-template <bool kIfNonzero>
+template <bool kIfNonzero, typename T = u32>
 WAVETANK_HANDLER void branch_if(Wave& wave, const Step* step) {
-  if (((wave.scalar<u64>(step->scalar[0]) & wave.all_lanes) != 0) == kIfNonzero)
-    WAVETANK_CONTINUE_IN(branch, wave, step);
+  if ((wave.scalar<T>(step->scalar[0]) != 0) == kIfNonzero) WAVETANK_CONTINUE_IN(branch, wave, step);
   WAVETANK_NEXT(wave, step);
 }
 
-// The step's modifiers are the modes of the location that it jumps from.
+// The step's modifiers and bytes are the modes of the location that it jumps from.
 const Step* steps_at(Wave& wave, const Step* from, u64 pc) {
   // How far back a jump goes is not known, so each costs as much as a short loop.
   constexpr i32 kJumpCost = 64;
   wave.budget -= kJumpCost;
-  const Step* const target = wave.services->program->steps_at(pc_of(pc) | from->modifiers);
-  if (target == nullptr || pc >= kKernelStart)
+  const Step* const target =
+      wave.services->program->steps_at(pc_of(pc) | from->modifiers | u64{from->bytes} << kRegisterBanksShift);
+  if (target == nullptr || pc >> kRegisterBanksShift != 0)
     throw WaveFault{Fault::Kind::kBadJump, fmt::format("jump to {:#x}, which is not in any loaded code", pc), from->pc};
   return target;
 }
@@ -60,7 +60,8 @@ WAVETANK_HANDLER void jump(Wave& wave, const Step* step) {
 void emit_indirect(Emitter& out, Handler run, u64 modes, u32 dst, const Source& first, const Source& second) {
   Step& step = out.emit(run, {first, second});
   step.dst = dst;
-  step.modifiers = modes & kLocationModes;
+  step.modifiers = modes & (kIndexing | kSkipping);
+  step.bytes = modes >> kRegisterBanksShift;
 }
 
 void lower_jump(Emitter& out) {
@@ -144,8 +145,11 @@ WAVETANK_HANDLER void interrupt_host(Wave& wave, const Step* step) {
 }
 
 void lower_message(Emitter& out) {
-  constexpr u32 kInterrupt = 1;
-  if (bit_field(out.instruction().immediate, 0, 4) != kInterrupt) refuse("messages other than MSG_INTERRUPT");
+  constexpr u32 kInterrupt = 1, kDeallocateVgprs = 3;
+  const bool is_recent = out.traits().gfx() >= Gfx::k11;
+  const u32 message = bit_field(out.instruction().immediate, 0, is_recent ? 8 : 4);
+  if (is_recent && message == kDeallocateVgprs) return;
+  if (message != kInterrupt) refuse("messages other than MSG_INTERRUPT and MSG_DEALLOC_VGPRS");
   out.emit(interrupt_host);
 }
 
@@ -160,7 +164,11 @@ void lower_trap(Emitter& out) {
 
 template <bool kIfNonzero>
 Rule branch_on(u32 slot) {
-  return [slot](Emitter& out) { out.emit_branch(branch_if<kIfNonzero>, *out.site().target, {Source::in_slot(slot)}); };
+  return [slot](Emitter& out) {
+    const bool wide = slot != kSccSlot && out.traits().lanes == kMaxLanes;
+    out.emit_branch(wide ? branch_if<kIfNonzero, u64> : branch_if<kIfNonzero>, *out.site().target,
+                    {Source::in_slot(slot)});
+  };
 }
 
 Rule single_step(Handler run) {
@@ -210,8 +218,7 @@ void add_control_rules(Rules& rules) {
   rules["s_setvskip"] = lower_set_skipping;
 
   rules["s_endpgm"] = rules["s_endpgm_saved"] = single_step(stop<Wave::State::kDone>);
-  rules["s_barrier"] = single_step(stop<Wave::State::kAtBarrier>);
-  rules["s_sleep"] = single_step(stop<Wave::State::kSleeping>);
+  rules["s_sleep"] = rules["s_sleep_var"] = rules["s_monitor_sleep"] = single_step(stop<Wave::State::kSleeping>);
   rules["s_sendmsg"] = lower_message;
   rules["s_trap"] = lower_trap;
   rules["s_setkill"] = [](Emitter& out) {
@@ -222,9 +229,45 @@ void add_control_rules(Rules& rules) {
   };
 
   // Every access is complete when its step ends, and no debugger or profiler is ever attached.
-  for (const char* name : {"s_nop", "s_waitcnt", "s_wakeup", "s_setprio", "s_icache_inv", "s_incperflevel",
-                           "s_decperflevel", "s_ttracedata", "s_set_gpr_idx_off", "s_cbranch_cdbgsys",
-                           "s_cbranch_cdbguser", "s_cbranch_cdbgsys_or_user", "s_cbranch_cdbgsys_and_user"})
+  for (const char* name : {"s_nop",
+                           "s_waitcnt",
+                           "s_wakeup",
+                           "s_setprio",
+                           "s_icache_inv",
+                           "s_incperflevel",
+                           "s_decperflevel",
+                           "s_ttracedata",
+                           "s_set_gpr_idx_off",
+                           "s_cbranch_cdbgsys",
+                           "s_cbranch_cdbguser",
+                           "s_cbranch_cdbgsys_or_user",
+                           "s_cbranch_cdbgsys_and_user",
+                           "s_waitcnt_vmcnt",
+                           "s_waitcnt_vscnt",
+                           "s_waitcnt_lgkmcnt",
+                           "s_waitcnt_expcnt",
+                           "s_waitcnt_depctr",
+                           "s_wait_idle",
+                           "s_wait_event",
+                           "s_wait_loadcnt",
+                           "s_wait_storecnt",
+                           "s_wait_dscnt",
+                           "s_wait_kmcnt",
+                           "s_wait_loadcnt_dscnt",
+                           "s_wait_storecnt_dscnt",
+                           "s_wait_expcnt",
+                           "s_wait_samplecnt",
+                           "s_wait_bvhcnt",
+                           "s_wait_asynccnt",
+                           "s_wait_tensorcnt",
+                           "s_wait_xcnt",
+                           "s_clause",
+                           "s_delay_alu",
+                           "s_version",
+                           "s_inst_prefetch",
+                           "s_ttracedata_imm",
+                           "s_setprio_inc_wg",
+                           "s_set_vgpr_msb"})
     rules[name] = emit_nothing;
 }
 

@@ -38,8 +38,10 @@ u64 float_constant_bits(unsigned index, Type type) {
   return kBits.at(index)[is_wide(type) ? 2 : type == Type::kF16 || type == Type::kF16Pair ? 0 : 1];
 }
 
-// A literal has 32 bits, however wide its operand.
-u64 literal_bits(u64 encoded, Type type) {
+// Before gfx1250 a literal has 32 bits, however wide its operand.
+u64 literal_bits(const Operand& literal, Type type) {
+  const u64 encoded = literal.value;
+  if (literal.index == kLiteral64) return encoded;
   return type == Type::kF64 ? encoded << 32 : type == Type::kI64 ? u64(i64(i32(encoded))) : encoded;
 }
 
@@ -179,10 +181,12 @@ u32 Emitter::row_of(const Operand& operand) const {
   if (!operand.is_vector()) refuse("it with a scalar where a vector register belongs");
   const bool accumulator = operand.kind == Operand::Kind::kAgpr;
   const u32 index = operand.index + (accumulator ? traits_.first_agpr : 0);
-  if (index + operand.dwords > traits_.vector_registers)
+  // gfx908's two files are equally large.
+  const u32 end = traits_.gfx() == Gfx::k908 && !accumulator ? traits_.first_agpr : traits_.vector_registers;
+  if (index + operand.dwords > end && index != kHiddenRegister)
     throw Refusal{Fault::Kind::kBadRegister,
                   fmt::format("use of {}{}, beyond the {} vector registers that the kernel's descriptor asks for",
-                              accumulator ? 'a' : 'v', operand.index + operand.dwords - 1, traits_.vector_registers)};
+                              accumulator ? 'a' : 'v', operand.index + operand.dwords - 1, traits_.granted_vgprs)};
   return kFirstRegisterRow + index * kRowBytes;
 }
 
@@ -230,7 +234,7 @@ Source Emitter::source(const Operand& operand, Type type) {
     case Operand::Kind::kFloat:
       return Source::of(float_constant_bits(operand.index, type));
     case Operand::Kind::kLiteral:
-      return Source::of(literal_bits(operand.value, type));
+      return Source::of(literal_bits(operand, type));
     default:
       return {};
   }

@@ -19,9 +19,16 @@ struct CodeTraits {
   Kernel* observed = nullptr;  // The kernel, if it has observers.
   const HostHandlers* handlers = nullptr;
   u32 lanes = 64;
-  u32 vector_registers = 0, first_agpr = 0;
+  u32 vector_registers = 0, first_agpr = 0;  // That it may use, with the AGPRs after the VGPRs.
+  u32 granted_vgprs = 0;                     // At its start. These decide how many waves fit.
+  u32 id_registers = 1;                      // That hold work-item IDs at its start.
   Mode initial_mode{};
   bool sramecc = false;
+  bool dynamic_vgprs = false;
+
+  Gfx gfx() const { return processor->gfx; }
+  u32 mask_dwords() const { return lanes / 32; }
+  Type mask_type() const { return lanes == kMaxLanes ? Type::kU64 : Type::kU32; }
 };
 
 // Where a step finds a value: in rows if it has a `row`, and otherwise in `slot` ORed with `constant`.

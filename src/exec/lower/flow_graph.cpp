@@ -12,19 +12,20 @@ bool touches_exec(const Operand& operand) {
   return operand.kind == Operand::Kind::kScalar && operand.index + operand.dwords > kExec && operand.index <= kExec + 1;
 }
 
-ExecChange exec_change_of(const Instruction& instruction) {
-  const std::string_view name = instruction.opcode->operation;
-  if (name.starts_with("v_cmpx_")) return ExecChange::kNarrows;
+ExecChange exec_change_of(const CodeTraits& traits, const Instruction& instruction) {
+  if (instruction.opcode->operation.starts_with("v_cmpx_")) return ExecChange::kNarrows;
+  const std::string_view name = mask_operation(traits, instruction);
   if (touches_exec(instruction.dst) || touches_exec(instruction.mask_dst)) {
-    const auto is_exec = [&](unsigned i) { return touches_exec(instruction.src[i]) && instruction.src[i].dwords == 2; };
-    if (name == "s_or_b64" && (is_exec(0) || is_exec(1))) return ExecChange::kWidens;
-    if ((name == "s_and_b64" && (is_exec(0) || is_exec(1))) || (name == "s_andn2_b64" && is_exec(0)))
+    const auto is_exec = [&](unsigned i) { return is_mask_at(traits, instruction.src[i], kExec); };
+    if (!is_mask_at(traits, instruction.dst, kExec)) return ExecChange::kAny;
+    if (name == "s_or" && (is_exec(0) || is_exec(1))) return ExecChange::kWidens;
+    if ((name == "s_and" && (is_exec(0) || is_exec(1))) || (name == "s_andn2" && is_exec(0)))
       return ExecChange::kNarrows;
     return ExecChange::kAny;
   }
-  if (name == "s_and_saveexec_b64") return ExecChange::kNarrows;
-  if (name == "s_or_saveexec_b64") return ExecChange::kWidens;
-  return contains(name, "exec_b") ? ExecChange::kAny : ExecChange::kNone;
+  if (name == "s_and_saveexec") return ExecChange::kNarrows;
+  if (name == "s_or_saveexec") return ExecChange::kWidens;
+  return contains(instruction.opcode->operation, "exec_b") ? ExecChange::kAny : ExecChange::kNone;
 }
 
 // Errs towards yes: it takes in every instruction with a 16-bit operand.
@@ -33,8 +34,8 @@ bool may_keep_part_of_result(const Instruction& instruction) {
   if (instruction.format <= Format::kSmem)
     return contains(name, "bitset") || contains(name, "cmov") || contains(name, "atomic");
   return instruction.extension != Extension::kNone || contains(name, "16") || contains(name, "writelane") ||
-         name == "v_swap_b32" || name == "v_cvt_pkaccum_u8_f32" || instruction.format == Format::kImage ||
-         (instruction.format >= Format::kFlat && contains(name, "cmpswap"));
+         contains(name, "swap_b") || contains(name, "permlane") || name == "v_cvt_pkaccum_u8_f32" ||
+         instruction.format == Format::kImage || (instruction.format >= Format::kFlat && contains(name, "cmpswap"));
 }
 
 }  // namespace
@@ -55,6 +56,16 @@ RegisterSet registers_of(const CodeTraits& traits, const Operand& operand) {
 
 RegisterSet all_vector_registers() { return RegisterSet().set() >> kScalarRegisterCount; }
 
+bool is_mask_at(const CodeTraits& traits, const Operand& operand, u32 index) {
+  return operand.kind == Operand::Kind::kScalar && operand.dwords == traits.mask_dwords() && operand.index == index;
+}
+
+std::string_view mask_operation(const CodeTraits& traits, const Instruction& instruction) {
+  const std::string_view name = instruction.opcode->operation, suffix = traits.lanes == kMaxLanes ? "_b64" : "_b32";
+  return instruction.format <= Format::kSop2 && name.ends_with(suffix) ? name.substr(0, name.size() - suffix.size())
+                                                                       : "";
+}
+
 bool is_unmodified(const Instruction& instruction) {
   const auto plain = [](const Operand& operand) {
     return !operand.neg && !operand.abs && operand.select == Select::kDword && operand.kind != Operand::Kind::kSpecial;
@@ -72,23 +83,28 @@ RegisterUse register_use(const CodeTraits& traits, const Site& site) {
   const MemoryFields& memory = instruction.memory;
 
   bool reads_vcc = name.starts_with("s_cbranch_vcc") || name == "s_getreg_b32";
-  for (const Operand* operand : {&instruction.src[0], &instruction.src[1], &instruction.src[2], &instruction.mask_src,
-                                 &memory.address, &memory.base, &memory.scalar_offset}) {
+  for (const Operand* operand :
+       {&instruction.src[0], &instruction.src[1], &instruction.src[2], &instruction.mask_src, &instruction.scale[0],
+        &instruction.scale[1], &memory.address, &memory.base, &memory.scalar_offset}) {
     if (*operand) use.reads |= registers_of(traits, *operand);
     reads_vcc |= operand->kind == Operand::Kind::kSpecial;
   }
-  if (reads_vcc) use.reads.set(kMaxVectorRegisters + kVcc).set(kMaxVectorRegisters + kVcc + 1);
+  for (u32 i = 0; reads_vcc && i < traits.mask_dwords(); ++i) use.reads.set(kMaxVectorRegisters + kVcc + i);
 
   use.writes = registers_of(traits, instruction.dst);
   if (may_keep_part_of_result(instruction)) use.reads |= use.writes;
-  if (name == "v_swap_b32") use.writes |= registers_of(traits, instruction.src[0]);
+  if (instruction.format < Format::kDs && contains(name, "swap_b"))
+    use.writes |= registers_of(traits, instruction.src[0]);
   use.writes |= registers_of(traits, instruction.mask_dst);
 
   // With no lane active, the instructions that read the first active one read lane 0.
-  if (contains(name, "lane_b32") || name.starts_with("ds_gws_")) use.reads_all_lanes = use.reads;
-  use.exec_change = exec_change_of(instruction);
-  const u64 modes = (site.location | site.next.value_or(0) | site.target.value_or(0)) & kLocationModes;
-  use.opaque = site.leaves || modes != 0 || contains(name, "movrel");
+  if (contains(name, "lane_b32") || name.starts_with("ds_gws_") || contains(name, "permlane") ||
+      name == "ds_bpermute_fi_b32" || instruction.dpp.fetch_inactive)
+    use.reads_all_lanes = use.reads;
+  use.exec_change = exec_change_of(traits, instruction);
+  const u64 modes = (site.location | site.next.value_or(0) | site.target.value_or(0)) & (kIndexing | kSkipping);
+  use.opaque = site.leaves || modes != 0 || contains(name, "movrel") || name == "v_swaprel_b32" ||
+               name.starts_with("s_subvector_");
   return use;
 }
 

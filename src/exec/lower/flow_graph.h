@@ -31,6 +31,11 @@ inline constexpr Opcode kAddCarry{"", "add_carry_u32"};
 
 inline bool contains(std::string_view name, std::string_view part) { return name.find(part) != std::string_view::npos; }
 
+// Whether the operand is a whole lane mask, in the scalar registers from `index` on.
+bool is_mask_at(const CodeTraits& traits, const Operand& operand, u32 index);
+// For a scalar operation that is as wide as a lane mask: its name without the width, such as "s_and". Otherwise empty.
+std::string_view mask_operation(const CodeTraits& traits, const Instruction& instruction);
+
 // Whether it has no modifiers, and no source that is computed rather than stored.
 bool is_unmodified(const Instruction& instruction);
 

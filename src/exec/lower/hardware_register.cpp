@@ -8,6 +8,7 @@
 #include "exec/clocks.h"
 #include "exec/host_mode.h"
 #include "exec/lower/rules.h"
+#include "exec/program.h"
 
 namespace wavetank {
 namespace {
@@ -17,7 +18,7 @@ using Id = HardwareField::Id;
 u32 read_register(const Wave& wave, const Step* step, Id id) {
   switch (id) {
     case Id::kMode:
-      return wave.mode.bits | step->constant[0];
+      return (wave.mode.bits & ~mode_bits_always_set(*wave.services->program->traits().processor)) | step->constant[0];
     case Id::kStatus: {
       constexpr unsigned kExeczBit = 9, kVcczBit = 10, kValidBit = 16;
       return wave.scalars[kSccSlot] | u32{wave.exec() == 0} << kExeczBit |
@@ -47,12 +48,15 @@ WAVETANK_HANDLER void set_mode_field(Wave& wave, const Step* step) {
                     "unsupported instruction: wavetank does not run s_setreg that turns on exceptions, FP16_OVFL, "
                     "register indexing or VSKIP",
                     step->pc};
-  set_mode(wave, {(wave.mode.bits & ~field.mask) | (value & ~kModeBitsFixed)});
+  set_mode(wave, {(wave.mode.bits & ~field.mask) | (value & ~kModeBitsFixed) |
+                  mode_bits_always_set(*wave.services->program->traits().processor)});
   WAVETANK_NEXT(wave, step);
 }
 
 // The bits of MODE that are kept in the location instead.
-Source modes_of_location(const Emitter& out) { return Source::of((out.site().location & kLocationModes) << 27); }
+Source modes_of_location(const Emitter& out) {
+  return Source::of((out.site().location & (kIndexing | kSkipping)) << 27);
+}
 
 void lower_get(Emitter& out) {
   const Id id = HardwareField(out.instruction().immediate).id;
@@ -67,9 +71,17 @@ void lower_get(Emitter& out) {
 void lower_set(Emitter& out) {
   const Instruction& instruction = out.instruction();
   const Id id = HardwareField(instruction.immediate).id;
+  if (id == Id::kFlatScratchLow || id == Id::kFlatScratchHigh)
+    return out.copy_to_slot(kFlatScratch + (id == Id::kFlatScratchHigh), out.source(instruction.src[0], Type::kU32),
+                            Type::kU32);
   if (id != Id::kMode) refuse(fmt::format("writes of hardware register {}", u8(id)));
   out.emit(set_mode_field, {out.source(instruction.src[0], Type::kU32), modes_of_location(out)}).control =
       instruction.immediate;
+}
+
+void lower_set_nibble(Emitter& out, unsigned shift) {
+  out.emit(set_mode_field, {Source::of(out.instruction().immediate)}).control =
+      i32(u32(Id::kMode) | shift << 6 | 3 << 11);
 }
 
 template <u64 kHertz>
@@ -91,7 +103,9 @@ void lower_clock(Emitter& out) {
 void add_hardware_register_rules(Rules& rules) {
   rules["s_getreg_b32"] = lower_get;
   rules["s_setreg_b32"] = rules["s_setreg_imm32_b32"] = lower_set;
-  rules["s_memtime"] = lower_clock<kShaderClockHertz>;
+  rules["s_round_mode"] = [](Emitter& out) { lower_set_nibble(out, Mode::kRoundShift); };
+  rules["s_denorm_mode"] = [](Emitter& out) { lower_set_nibble(out, Mode::kDenormShift); };
+  rules["s_memtime"] = rules["s_get_shader_cycles_u64"] = lower_clock<kShaderClockHertz>;
   rules["s_memrealtime"] = lower_clock<kRealTimeClockHertz>;
 }
 

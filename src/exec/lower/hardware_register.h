@@ -1,12 +1,21 @@
 #pragma once
 
 #include "base/bits.h"
+#include "device/processor.h"
+#include "semantics/lane_types.h"
 
 namespace wavetank {
 
 // The operand of s_getreg and s_setreg.
 struct HardwareField {
-  enum class Id : u8 { kMode = 1, kStatus = 2, kHardwareId = 4, kMemoryBases = 15 };
+  enum class Id : u8 {
+    kMode = 1,
+    kStatus = 2,
+    kHardwareId = 4,
+    kMemoryBases = 15,
+    kFlatScratchLow = 20,
+    kFlatScratchHigh = 21
+  };
 
   explicit HardwareField(u32 encoded)
       : id(Id(bit_field(encoded, 0, 6))),
@@ -19,5 +28,10 @@ struct HardwareField {
 
 // The bits of MODE that s_setreg may not change here: exception enables, FP16_OVFL, GPR_IDX_EN and VSKIP.
 constexpr u32 kModeBitsFixed = 0x1ff << 12 | 1 << 23 | 3 << 27;
+
+// gfx12 has neither bit, and behaves as if both were set.
+inline u32 mode_bits_always_set(const Processor& processor) {
+  return processor.gfx >= Gfx::k12 ? 1 << Mode::kDx10ClampBit | 1 << Mode::kIeeeBit : 0;
+}
 
 }  // namespace wavetank

@@ -13,7 +13,7 @@ constexpr Opcode kKnown{"", "known_lanes"};
 WAVETANK_HANDLER void finish(Wave& /*wave*/, const Step* /*step*/) {}
 
 WAVETANK_HANDLER void set_known_mask(Wave& wave, const Step* step) {
-  wave.set_scalar(step->dst, step->constant[0] & wave.exec());
+  wave.set_mask(step->dst, step->constant[0] & wave.exec());
   WAVETANK_NEXT(wave, step);
 }
 
@@ -69,7 +69,6 @@ void lower_known(Emitter& out) {
 }  // namespace
 
 void fold_known_lanes(FlowGraph& graph, const Block& block) {
-  if (graph.traits.lanes != kMaxLanes) return;
   const Rules& rules = rules_for(*graph.traits.handlers);
   std::optional<Rehearsal> rehearsal;
   RegisterSet known;

@@ -17,7 +17,7 @@ class Live {
 
   void merge(const Live& other);
   // From after a site to before it.
-  void step_back(const Site& site, const RegisterUse& use);
+  void step_back(const CodeTraits& traits, const Site& site, const RegisterUse& use);
 
   bool needs(const RegisterSet& registers) const;
   bool needs_in_inactive_lanes(const RegisterSet& registers) const { return (in_inactive_lanes() & registers).any(); }
@@ -28,9 +28,9 @@ class Live {
   // The saved masks in which an inactive lane must be, to be in some new mask. Nothing if any lane may be.
   using Origins = std::optional<std::vector<u16>>;
 
-  static Origins origins_of_result(const Instruction& instruction);
+  static Origins origins_of_result(const CodeTraits& traits, const Instruction& instruction);
   RegisterSet in_inactive_lanes() const;
-  RegisterSet take_parked_in(const Operand& written);
+  RegisterSet take_parked_in(const Operand& written, u32 mask_dwords);
   void park(const Origins& origins, const RegisterSet& registers);
 
   RegisterSet active_;                 // Scalar registers count as active.

@@ -29,6 +29,11 @@ void lower_site(Emitter& out, const Rules& rules) {
   const auto rule = rules.find(site.instruction->opcode->operation);
   if (rule == rules.end()) refuse_operation(*site.instruction);
   rule->second(out);
+  // Hardware ignores the high half of EXEC in a wave of 32 lanes. Steps count on it being zero.
+  const Operand& dst = site.instruction->dst;
+  const bool writes_high_exec = (dst.kind == Operand::Kind::kScalar && dst.index + dst.dwords > kExec + 1) ||
+                                site.instruction->opcode->operation.ends_with("exec_b64");
+  if (out.traits().lanes != kMaxLanes && writes_high_exec) out.copy_to_slot(kExec + 1, {}, Type::kU32);
 }
 
 class Lowering {

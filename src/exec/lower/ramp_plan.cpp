@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/bits.h"
+
 namespace wavetank {
 namespace {
 
@@ -10,10 +12,12 @@ constexpr u32 kFirstRegisterIndex = kFirstRegisterRow / kRowBytes;
 void emit_for_rows(Emitter& out, Handler run, const RegisterSet& registers) {
   if (registers.none()) return;
   RowList rows;
-  for (u32 i = 0; i < out.traits().vector_registers; ++i)
-    if (registers[i]) rows.push_back(kFirstRegisterIndex + i);
+  for (size_t i = registers._Find_first(); i < kMaxVectorRegisters; i = registers._Find_next(i))
+    rows.push_back(kFirstRegisterIndex + i);
   out.emit(run).set_pointer(out.keep(std::move(rows)));
 }
+
+RegisterSet id_registers(const CodeTraits& traits) { return low_bits(traits.id_registers); }
 
 bool is_transfer(const Instruction& instruction) {
   const std::string_view name = instruction.opcode->operation;
@@ -27,7 +31,6 @@ bool is_transfer(const Instruction& instruction) {
 
 RampPlan::RampPlan(const FlowGraph& graph, const Rules& rules, std::optional<size_t> start)
     : traits_(graph.traits), graph_(graph), candidates_(graph.sites.size()), ramps_in_(graph.blocks.size()) {
-  if (traits_.lanes != kGroups * kGroupLanes) return;
   for (size_t site = 0; site < graph.sites.size(); ++site) candidates_[site] = candidate_for(site, rules);
   find_worthwhile();
   find_ramps_in(start);
@@ -36,7 +39,10 @@ RampPlan::RampPlan(const FlowGraph& graph, const Rules& rules, std::optional<siz
 RampPlan::Candidate RampPlan::candidate_for(size_t site, const Rules& rules) const {
   const std::optional<Instruction>& instruction = graph_.sites[site].instruction;
   const RegisterUse& use = graph_.uses[site];
-  if (!instruction || use.opaque || use.exec_change != RegisterUse::ExecChange::kNone) return {};
+  if (!instruction || use.opaque) return {};
+  // A ramp operation writes one mask, so it can do only the v_cmpx that writes nothing but EXEC.
+  if (use.exec_change != RegisterUse::ExecChange::kNone && !is_mask_at(traits_, instruction->mask_dst, kExec))
+    return {};
   if (is_transfer(*instruction))
     return {.inputs = registers_of(traits_, instruction->memory.address), .is_transfer = true};
 
@@ -70,7 +76,7 @@ void RampPlan::find_worthwhile() {
 }
 
 void RampPlan::find_ramps_in(std::optional<size_t> start) {
-  if (start) ramps_in_[*start].set(0);
+  if (start) ramps_in_[*start] = id_registers(traits_);
   for (bool changed = true; changed;) {
     changed = false;
     for (size_t index = 0; index < graph_.blocks.size(); ++index) {
@@ -102,8 +108,8 @@ RegisterSet RampPlan::ramps_after(size_t site, const RegisterSet& ramps) const {
 
 void RampPlan::emit_entry(Emitter& out, size_t block, bool starts_wave) const {
   emit_for_rows(out, out.handlers().hold_as_rows,
-                starts_wave ? RegisterSet(ramps_in_[block]).reset(0) : ramps_in_[block]);
-  if (starts_wave) out.emit(out.handlers().set_workitem_ids).modifiers = ramps_in_[block][0];
+                starts_wave ? ramps_in_[block] & ~id_registers(traits_) : ramps_in_[block]);
+  if (starts_wave) out.emit(out.handlers().set_workitem_ids).control = i32(traits_.id_registers);
 }
 
 void RampPlan::begin_block(size_t block) { stale_ = ramps_ = ramps_in_[block]; }
@@ -149,20 +155,19 @@ void RampPlan::emit_site(Emitter& out, size_t site, const std::function<void()>&
     emit_attempt(out, *candidate.operation);
     emit_rows();
     out.step(attempt).bytes = out.step_count() - attempt;
-    return;
+  } else {
+    RegisterSet as_rows = use.opaque ? all_vector_registers() : use.reads;
+    if (on_ramps) {
+      // The address may be stale, unless it is the data too.
+      const Instruction& instruction = out.instruction();
+      const RegisterSet kept = contains(instruction.opcode->operation, "d16") ? use.writes : RegisterSet();
+      as_rows = registers_of(traits_, instruction.src[0]) | registers_of(traits_, instruction.src[1]) | kept;
+      out.address_may_be_ramp = true;
+    }
+    settle(out, as_rows);
+    stale_ &= ramps_;
+    emit_rows();
   }
-
-  RegisterSet as_rows = use.opaque ? all_vector_registers() : use.reads;
-  if (on_ramps) {
-    // The address may be stale, unless it is the data too.
-    const Instruction& instruction = out.instruction();
-    const RegisterSet kept = contains(instruction.opcode->operation, "d16") ? use.writes : RegisterSet();
-    as_rows = registers_of(traits_, instruction.src[0]) | registers_of(traits_, instruction.src[1]) | kept;
-    out.address_may_be_ramp = true;
-  }
-  settle(out, as_rows);
-  stale_ &= ramps_;
-  emit_rows();
   if (use.exec_change == RegisterUse::ExecChange::kNarrows || use.exec_change == RegisterUse::ExecChange::kAny)
     emit_for_rows(out, out.handlers().settle_if_partial, stale_);
 }

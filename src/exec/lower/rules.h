@@ -9,7 +9,18 @@
 
 namespace wavetank {
 
-using Rule = std::function<void(Emitter&)>;
+struct Rule : std::function<void(Emitter&)> {
+  using function::function;
+
+  // How far a result may be from hardware's, in words for users. Empty if it is exact.
+  std::string_view bound;
+};
+
+inline Rule approximately(Rule rule, std::string_view bound) {
+  rule.bound = bound;
+  return rule;
+}
+
 using Rules = std::map<std::string, Rule, std::less<>>;
 
 // The rule of an instruction that is one VectorOperation and nothing more.
@@ -35,6 +46,7 @@ inline void emit_nothing(Emitter& /*out*/) {}
 
 // Each is defined in the file of its name.
 void add_atomic_rules(Rules& rules);
+void add_barrier_rules(Rules& rules);
 void add_control_rules(Rules& rules);
 void add_cross_lane_rules(Rules& rules);
 void add_formatted_rules(Rules& rules);

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "exec/lower/rules.h"
+#include "semantics/atomic.h"
 
 namespace wavetank {
 namespace {
@@ -95,6 +96,8 @@ constexpr ScalarOperation kOperations[] = {
     op<add_overflows>("s_add_i32"),                         op<sub_overflows>("s_sub_i32"),
     op<add_overflows>("s_addk_i32"),
     op<mul_lo<i32>>("s_mul_i32"),                           op<mul_lo<i32>>("s_mulk_i32"),
+    op<wrapping_add<u64>>("s_add_nc_u64"),                  op<wrapping_sub<u64>>("s_sub_nc_u64"),
+    op<mul_lo<u64>>("s_mul_u64"),
     op<mul_hi<u32>>("s_mul_hi_u32"),                        op<mul_hi<i32>>("s_mul_hi_i32"),
     op<shift_add_co<1>>("s_lshl1_add_u32"),                 op<shift_add_co<2>>("s_lshl2_add_u32"),
     op<shift_add_co<3>>("s_lshl3_add_u32"),                 op<shift_add_co<4>>("s_lshl4_add_u32"),
@@ -120,6 +123,13 @@ constexpr ScalarOperation kOperations[] = {
     exec_op<orn1<u64>>("s_orn1_saveexec_b64"),              exec_op<orn2<u64>>("s_orn2_saveexec_b64"),
     exec_op<andn1<u64>, false>("s_andn1_wrexec_b64"),       exec_op<andn2<u64>, false>("s_andn2_wrexec_b64"),
 
+    exec_op<bit_and<u32>>("s_and_saveexec_b32"),            exec_op<bit_nand<u32>>("s_nand_saveexec_b32"),
+    exec_op<bit_or<u32>>("s_or_saveexec_b32"),              exec_op<bit_nor<u32>>("s_nor_saveexec_b32"),
+    exec_op<bit_xor<u32>>("s_xor_saveexec_b32"),            exec_op<bit_xnor<u32>>("s_xnor_saveexec_b32"),
+    exec_op<andn1<u32>>("s_andn1_saveexec_b32"),            exec_op<andn2<u32>>("s_andn2_saveexec_b32"),
+    exec_op<orn1<u32>>("s_orn1_saveexec_b32"),              exec_op<orn2<u32>>("s_orn2_saveexec_b32"),
+    exec_op<andn1<u32>, false>("s_andn1_wrexec_b32"),       exec_op<andn2<u32>, false>("s_andn2_wrexec_b32"),
+
     tested<shift_left<u32>>("s_lshl_b32"),                  tested<shift_left<u64>>("s_lshl_b64"),
     tested<shift_right<u32>>("s_lshr_b32"),                 tested<shift_right<u64>>("s_lshr_b64"),
     tested<shift_right<i32>>("s_ashr_i32"),                 tested<shift_right<i64>>("s_ashr_i64"),
@@ -143,6 +153,7 @@ constexpr ScalarOperation kOperations[] = {
     op<replicate_bits>("s_bitreplicate_b64_b32"),
     op<pack_words<0, 0>>("s_pack_ll_b32_b16"),
     op<pack_words<0, 16>>("s_pack_lh_b32_b16"),
+    op<pack_words<16, 0>>("s_pack_hl_b32_b16"),
     op<pack_words<16, 16>>("s_pack_hh_b32_b16"),
 
     op<equal<u64>>("s_cmp_eq_u64"),                         op<equal<u64>>("s_cmp_lg_u64", kInverted),

@@ -18,8 +18,9 @@ bool always_rounds_to_nearest(const FlowGraph& graph) {
   constexpr u32 kRoundingBits = 0xf << Mode::kRoundShift;
   return (graph.traits.initial_mode.bits & kRoundingBits) == 0 &&
          std::ranges::none_of(graph.sites, [](const Site& site) {
-           return site.instruction && site.instruction->opcode->operation.starts_with("s_setreg") &&
-                  (HardwareField(site.instruction->immediate).mask & kRoundingBits) != 0;
+           const std::string_view name = site.instruction ? site.instruction->opcode->operation : "";
+           return name == "s_round_mode" || (name.starts_with("s_setreg") &&
+                                             (HardwareField(site.instruction->immediate).mask & kRoundingBits) != 0);
          });
 }
 
@@ -83,7 +84,7 @@ class DeadResults {
       }
       if (ordinary && rewrite) annotate(site, use, live);
       const std::optional<Instruction> simpler = ordinary ? without_dead_flag(*site.instruction, live) : std::nullopt;
-      live.step_back(site, simpler ? register_use(graph_.traits, {site.location, simpler}) : use);
+      live.step_back(graph_.traits, site, simpler ? register_use(graph_.traits, {site.location, simpler}) : use);
       if (simpler && rewrite) graph_.replace(index, *simpler);
     }
     return live;

@@ -10,16 +10,21 @@
 
 namespace wavetank {
 
-// A location is a program counter, with two modes in its low bits. They change what vector instructions mean, so code
-// that runs under them is lowered separately and ordinary code never has to check for them.
+// A location is a program counter, with modes in the bits that no address has. They change what vector instructions
+// mean, so code that runs under them is lowered separately and ordinary code never has to check for them.
 constexpr u64 kIndexing = 1;  // s_set_gpr_idx_on
 constexpr u64 kSkipping = 2;  // s_setvskip
-constexpr u64 kLocationModes = kIndexing | kSkipping;
+constexpr unsigned kRegisterBanksShift = 48;
+constexpr u64 kRegisterBanks = u64{0xff} << kRegisterBanksShift;  // s_set_vgpr_msb
+constexpr u64 kLocationModes = kIndexing | kSkipping | kRegisterBanks;
 
-constexpr u64 pc_of(u64 location) { return location & ~kLocationModes; }
+// A VOPD pair becomes several sites, which these bits number.
+constexpr u64 kNextPart = u64{1} << 56, kParts = 3 * kNextPart;
 
-// Added to the location at which a new wave starts. No address has this bit.
+// Added to the location at which a new wave starts.
 constexpr u64 kKernelStart = u64{1} << 63;
+
+constexpr u64 pc_of(u64 location) { return location & ~(kLocationModes | kParts | kKernelStart); }
 
 // One instruction in the control-flow graph.
 struct Site {
@@ -39,9 +44,12 @@ struct Site {
 // The bytes from a program counter on. Empty if they are not executable.
 using FetchCode = std::function<std::span<const u8>(u64 pc)>;
 
+// The sites of one instruction, without their successors: one, or for a VOPD pair those that do its work in turn.
+std::vector<Site> sites_of(const Decoder& decoder, u32 lanes, u64 location, const Instruction& instruction);
+
 // All that `entry` reaches by direct branches, in the order in which to lay it out. Locations that are `known` are
 // left out, with whatever only they reach.
-std::vector<Site> find_sites(const Decoder& decoder, const FetchCode& fetch, u64 entry,
+std::vector<Site> find_sites(const Decoder& decoder, u32 lanes, const FetchCode& fetch, u64 entry,
                              const std::function<bool(u64)>& known);
 
 }  // namespace wavetank

@@ -24,26 +24,32 @@ std::string for_type(std::string_view name, Type type) {
   return fmt::format("{}_f{}", name, type == Type::kF16 ? 16 : type == Type::kF32 ? 32 : 64);
 }
 
-// Turns lanes off until the end of the instruction.
-Source begin_dpp(Emitter& out, const Source& value, Type type) {
+LaneRoute dpp_route(const Emitter& out) {
   const Dpp& dpp = out.instruction().dpp;
-  if (out.instruction().extension != Extension::kDpp16) refuse("DPP8");
-  LaneRoute route{.zero_if_none = dpp.bound_ctrl};
+  const bool by_eights = out.instruction().extension == Extension::kDpp8;
+  LaneRoute route{.zero_if_none = dpp.bound_ctrl || by_eights, .fetches_inactive = dpp.fetch_inactive};
   for (u32 lane = 0; lane < out.traits().lanes; ++lane) {
-    const std::optional<int> source = lane::dpp_source(dpp.control, int(lane));
+    const std::optional<int> source = by_eights
+                                          ? lane::dpp8_source(dpp.control, int(lane))
+                                          : lane::dpp_source(dpp.control, int(lane), out.traits().gfx() >= Gfx::k10);
     if (!source) refuse("it with a reserved DPP control");
     route.source[lane] = *source == lane::kNoLane ? lane : *source;
     route.has_source |= u64{*source != lane::kNoLane} << lane;
     route.writable |= u64{dpp.row_mask >> lane / 16 & dpp.bank_mask >> lane / 4 % 4 & 1u} << lane;
   }
+  return route;
+}
 
+// Turns lanes off until the end of the instruction.
+Source begin_dpp(Emitter& out, const Source& value, Type type) {
+  const LaneRoute* route = out.keep(dpp_route(out));
   const u32 rows = is_wide(type) ? 2 : 1, routed = out.temporary_rows(rows);
   for (u32 i = 0; i < rows; ++i) {
     if (i > 0) out.copy_to_slot(kExec, Source::in_slot(kSavedExecSlot), Type::kU64);
     Step& step = out.emit(out.handlers().begin_dpp);
     step.dst = routed + i * kRowBytes;
     step.src[1] = *value.dword(i).row;
-    step.set_pointer(out.keep(route));
+    step.set_pointer(route);
   }
   return Source::in_row(routed);
 }
@@ -105,12 +111,25 @@ void write_result(Emitter& out, u32 dst, const Source& result, Select select, Un
   out.redirect_result(dst);
 }
 
+// A 16-bit result clears the other half of its register on gfx8, mostly on gfx9, and never from gfx10.
+Select part_written(const Emitter& out, const VectorOperation& operation) {
+  if (out.instruction().dst.select == Select::kWord1) return Select::kWord1;
+  const Gfx gfx = out.traits().gfx();
+  const bool keeps = (gfx >= Gfx::k9 && operation.has(kKeepsHighHalf)) ||
+                     out.instruction().dst.select == Select::kWord0 ||
+                     (gfx >= Gfx::k10 && is_half(operation.signature.result) && !operation.has(kPacked));
+  return keeps ? Select::kWord0 : Select::kDword;
+}
+
 void lower_operation(Emitter& out, const VectorOperation& plain_form) {
   const Instruction& instruction = out.instruction();
   const VectorOperation operation = saturating_form(out, plain_form);
   const Signature& signature = operation.signature;
 
   VectorCall call{.mask_dst = out.slot_of(instruction.mask_dst)};
+  const bool result_is_exec = operation.has(kWritesExec) || call.mask_dst == kExec;
+  if (call.mask_dst == kExec && (has_dpp(instruction) || signature.result != Type::kNone))
+    call.mask_dst = out.temporary_slot();
   if (signature.reads_flag) {
     const Source mask = out.source(instruction.mask_src, Type::kU64);
     call.mask_src = mask.slot;
@@ -130,12 +149,12 @@ void lower_operation(Emitter& out, const VectorOperation& plain_form) {
       const Source result = scaled_and_clamped(out, Source::in_row(call.dst), signature.result, operation.has(kPacked));
       if (instruction.extension == Extension::kSdwa)
         return write_result(out, dst, result, instruction.dst.select, instruction.unused);
-      const Select half = operation.has(kKeepsHighHalf) ? Select::kWord0 : Select::kDword;
-      write_result(out, dst, result, instruction.dst.select == Select::kWord1 ? Select::kWord1 : half,
-                   Unused::kPreserve);
+      write_result(out, dst, result, part_written(out, operation), Unused::kPreserve);
     });
   }
   if (has_dpp(instruction)) out.copy_to_slot(kExec, Source::in_slot(kSavedExecSlot), Type::kU64);
+  if (result_is_exec && call.mask_dst != kExec)
+    out.copy_to_slot(kExec, Source::in_slot(call.mask_dst), out.traits().mask_type());
 }
 
 // One dword of a source that holds two. A constant is in the low one only.
@@ -257,11 +276,8 @@ void add_comparison(Rules& rules, const HostHandlers& handlers, const Predicate&
       *handlers.operations.at(predicate.test == "never" ? "never" : fmt::format("{}_{}", predicate.test, type));
   test.traits = predicate.traits;
   rules[fmt::format("v_cmp_{}_{}", predicate.name, type)] = OperationRule{test};
-  rules[fmt::format("v_cmpx_{}_{}", predicate.name, type)] = [test](Emitter& out) {
-    lower_operation(out, test);
-    out.copy_to_slot(kExec, Source::in_slot(out.slot_of(out.instruction().mask_dst)),
-                     out.traits().lanes == 64 ? Type::kU64 : Type::kU32);
-  };
+  test.traits |= kWritesExec;
+  rules[fmt::format("v_cmpx_{}_{}", predicate.name, type)] = OperationRule{test};
 }
 
 }  // namespace
@@ -269,7 +285,8 @@ void add_comparison(Rules& rules, const HostHandlers& handlers, const Predicate&
 void OperationRule::operator()(Emitter& out) const { lower_operation(out, operation); }
 
 void add_vector_rules(Rules& rules, const HostHandlers& handlers) {
-  for (const auto& [name, operation] : handlers.operations) rules.emplace(name, OperationRule{*operation});
+  for (const auto& [name, operation] : handlers.operations)
+    rules.emplace(name, approximately(OperationRule{*operation}, operation->bound));
 
   for (const Predicate& predicate : kFloatPredicates)
     for (const std::string_view type : {"f16", "f32", "f64"}) add_comparison(rules, handlers, predicate, type);
@@ -287,7 +304,7 @@ void add_vector_rules(Rules& rules, const HostHandlers& handlers) {
   rules["v_swap_b32"] = lower_swap;
   rules["v_cvt_pkaccum_u8_f32"] = lower_accumulate_byte;
   rules["v_mqsad_u32_u8"] = lower_wide_quad_sad;
-  rules["v_nop"] = rules["v_clrexcp"] = emit_nothing;
+  rules["v_nop"] = rules["v_clrexcp"] = rules["v_pipeflush"] = emit_nothing;
 }
 
 }  // namespace wavetank

@@ -33,7 +33,7 @@ WAVETANK_HANDLER void spread_scalar(Wave& wave, const Step* step) {
 
 WAVETANK_HANDLER void set_known_lanes(Wave& wave, const Step* step) {
   const KnownLanes& known = *step->pointer<KnownLanes>();
-  if (wave.exec() == ~u64{0}) {
+  if (wave.all_active()) {
     store(wave.row(step->dst), known.values);
   } else {
     merge_row(wave, wave.row(step->dst), &known.values);

@@ -59,7 +59,7 @@ WAVETANK_HANDLER void begin_dpp(Wave& wave, const Step* step) {
   const u64 exec = wave.exec();
   // An inactive lane is no better than one that does not exist.
   u64 has_source = route.has_source;
-  if (exec != wave.all_lanes)
+  if (exec != wave.all_lanes && !route.fetches_inactive)
     for (const u32 lane : LanesOf(exec)) has_source &= ~((~exec >> route.source[lane] & 1) << lane);
 
   u32* const to = wave.row(step->dst);

@@ -22,6 +22,7 @@ inline Lines lines_of(const Ramp& ramp) { return {load<Quad>(&ramp.first), load<
   u32* const row = wave.row(row_index * kRowBytes);
 #pragma unroll
   for (u32 group = 0; group < kGroups; ++group) {
+    if (group == kGroups / 2 && wave.lanes != kMaxLanes) break;
     const u32 first = ramp.first[group], stride = ramp.stride[group];
     Chunk values = lane_numbers<kChunkLanes>() * stride + first;
 #pragma unroll

@@ -14,7 +14,7 @@ template <auto kOperation, typename Result, typename... Parameters>
 class RampDriver<kOperation, Result (*)(Conditions&, Parameters...)> {
  public:
   WAVETANK_HANDLER static void run(Wave& wave, const Step* step) {
-    if (wave.exec() == ~u64{0} && attempt(wave, step, std::index_sequence_for<Parameters...>{})) [[likely]]
+    if (wave.all_active() && attempt(wave, step, std::index_sequence_for<Parameters...>{})) [[likely]]
       WAVETANK_GO_TO(wave, step + step->bytes);
     WAVETANK_CONTINUE_IN(prepare_rows, wave, step);
   }
@@ -38,7 +38,9 @@ class RampDriver<kOperation, Result (*)(Conditions&, Parameters...)> {
   [[gnu::always_inline]] static Parameter argument(const Wave& wave, const Step* step, u32 i, Conditions& conditions,
                                                    u8& held) {
     if constexpr (std::is_same_v<Parameter, GroupFlags>) {
-      const GroupFlags words = __builtin_convertvector(wave.scalar<MaskWords>(step->mask_src), GroupFlags);
+      const Vector<u32, 2> halves = {wave.scalars[step->mask_src],
+                                     wave.scalars[step->mask_src + wave.lanes / kMaxLanes]};
+      const GroupFlags words = __builtin_convertvector(__builtin_bit_cast(MaskWords, halves), GroupFlags);
       conditions.zero(Quad(words ^ words >> 31));
       return words;
     } else {
@@ -59,8 +61,8 @@ class RampDriver<kOperation, Result (*)(Conditions&, Parameters...)> {
 
   // A comparison's modifiers invert it.
   [[gnu::always_inline]] static void write_mask(Wave& wave, const Step* step, GroupFlags flags) {
-    wave.set_scalar(step->mask_dst,
-                    __builtin_bit_cast(u64, __builtin_convertvector(flags, MaskWords)) ^ -u64{step->modifiers});
+    wave.set_mask(step->mask_dst,
+                  __builtin_bit_cast(u64, __builtin_convertvector(flags, MaskWords)) ^ -u64{step->modifiers});
   }
 
   template <size_t... kPosition>
@@ -112,15 +114,17 @@ constexpr std::pair<std::string_view, Handler> kOperations[] = {
 };
 // clang-format on
 
+// Its control is the number of registers.
 WAVETANK_HANDLER void set_workitem_ids(Wave& wave, const Step* step) {
   constexpr u32 kV0 = kFirstRegisterRow / kRowBytes;
-  // The step's modifiers say whether lowering has allowed for a ramp.
-  wave.may_have_stale_rows = step->modifiers != 0 && wave.workitem_ramp != nullptr;
-  wave.held[kV0] = wave.may_have_stale_rows ? Held::kAsRamp : Held::kAsRow;
-  if (wave.may_have_stale_rows) {
-    wave.ramps[kV0] = *wave.workitem_ramp;
-  } else {
-    __builtin_memcpy(wave.row(kFirstRegisterRow), wave.workitem_ids, wave.lanes * 4);
+  wave.may_have_stale_rows = wave.ids_are_ramps;
+  for (u32 i = 0; i < u32(step->control); ++i) {
+    wave.held[kV0 + i] = wave.ids_are_ramps ? Held::kAsRamp : Held::kAsRow;
+    if (wave.ids_are_ramps) {
+      wave.ramps[kV0 + i] = wave.workitem_ids[i].ramp;
+    } else {
+      store(wave.row(kFirstRegisterRow + i * kRowBytes), wave.workitem_ids[i].values);
+    }
   }
   WAVETANK_NEXT(wave, step);
 }
@@ -131,7 +135,7 @@ WAVETANK_HANDLER [[gnu::noinline]] void settle(Wave& wave, const Step* step) {
 }
 
 WAVETANK_HANDLER void settle_if_partial(Wave& wave, const Step* step) {
-  if (wave.exec() == ~u64{0} || !wave.may_have_stale_rows) [[likely]]
+  if (wave.all_active() || !wave.may_have_stale_rows) [[likely]]
     WAVETANK_NEXT(wave, step);
   wave.may_have_stale_rows = false;
   WAVETANK_CONTINUE_IN(settle, wave, step);

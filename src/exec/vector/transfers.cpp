@@ -26,9 +26,12 @@ struct Window {
 // Whether all active lanes of a row hold `value`.
 [[gnu::always_inline]] inline bool is_uniform(const Wave& wave, const u32* row, u32 value) {
   Chunk differences = 0;
-  if (wave.exec() == ~u64{0}) [[likely]] {
+  if (wave.all_active()) [[likely]] {
 #pragma unroll
-    for (u32 lane = 0; lane < kMaxLanes; lane += kChunkLanes) differences |= load<Chunk>(row + lane) ^ value;
+    for (u32 lane = 0; lane < kMaxLanes; lane += kChunkLanes) {
+      if (lane == kHalfLanes && wave.lanes != kMaxLanes) break;
+      differences |= load<Chunk>(row + lane) ^ value;
+    }
   } else {
     for (u32 lane = 0; lane < wave.lanes; lane += kChunkLanes)
       differences |= (load<Chunk>(row + lane) ^ value) & Chunk(flags_of(wave.exec() >> lane, 0));
@@ -90,7 +93,7 @@ class Transfer {
     u32* const registers = wave.row(step->dst);
     u64 undone = 0;
 #pragma nounroll
-    for (u32 group = 0; group < kMaxLanes; group += kGroupLanes) {
+    for (u32 group = 0; group < wave.lanes; group += kGroupLanes) {
       const u64 active = u16(exec >> group);
       if (active == 0xffff && move_full_group(registers + group, offsets + group, window)) [[likely]]
         continue;
@@ -130,9 +133,13 @@ class Transfer {
   }
 
   template <typename MoveGroup>
-  [[gnu::always_inline]] static void each_group(u32* registers, u8* base, Quad starts, MoveGroup move_group) {
+  [[gnu::always_inline]] static void each_group(u32 lanes, u32* registers, u8* base, Quad starts,
+                                                MoveGroup move_group) {
 #pragma unroll
-    for (u32 group = 0; group < kGroups; ++group) move_group(registers + group * kGroupLanes, base + starts[group]);
+    for (u32 group = 0; group < kGroups; ++group) {
+      if (group == kGroups / 2 && lanes != kMaxLanes) break;
+      move_group(registers + group * kGroupLanes, base + starts[group]);
+    }
   }
 
   // Later waves are likely to go on where these groups end. So many steps lie between one wave's access and the next
@@ -155,11 +162,11 @@ class Transfer {
         Mover<kStride, kAccess>::contiguous(registers + at / 4 * kMaxLanes + i, first + at + i * kStride);
   }
 
-  [[gnu::noinline]] static void move_strided(u32* registers, u8* base, Quad starts, Quad strides) {
+  [[gnu::noinline]] static void move_strided(u32 lanes, u32* registers, u8* base, Quad starts, Quad strides) {
     constexpr u32 kPiece = kBytes == 16 ? 8 : 4;
     if constexpr (kAccess == Access::kRead && kBytes > kPiece)
-      if (none(strides ^ kPiece)) return each_group(registers, base, starts, move_contiguous<kPiece>);
-    for (u32 lane = 0; lane < kMaxLanes; lane += kChunkLanes) {
+      if (none(strides ^ kPiece)) return each_group(lanes, registers, base, starts, move_contiguous<kPiece>);
+    for (u32 lane = 0; lane < lanes; lane += kChunkLanes) {
       const ptrdiff_t stride = i32(strides[lane / kGroupLanes]);
       u8* const first = base + starts[lane / kGroupLanes] + lane % kGroupLanes * stride;
       Move::scattered(registers + lane, [&](u32 i) { return first + i * stride; });
@@ -171,8 +178,7 @@ class Transfer {
   [[gnu::always_inline]] static bool move_by_ramp(Wave& wave, const Step* step) {
     constexpr bool kWideAddress = kSpace == Space::kGlobal || kSpace == Space::kFlat;
     const u32 low = step->src[0] / kRowBytes;
-    if (wave.exec() != ~u64{0} || wave.held[low] == Held::kAsRow ||
-        (kWideAddress && wave.held[low + 1] == Held::kAsRow))
+    if (!wave.all_active() || wave.held[low] == Held::kAsRow || (kWideAddress && wave.held[low + 1] == Held::kAsRow))
       return false;
 
     // The apertures are not in the memory map, so flat addresses in them find no window.
@@ -201,14 +207,14 @@ class Transfer {
     if (none(lines.stride ^ kBytes)) {
       if (!all_fit(lines.first + (kGroupLanes - 1) * kBytes)) return false;
       if (kSpace != Space::kLds) prefetch_after(window->base, lines.first);
-      each_group(registers, window->base, lines.first, move_contiguous<kBytes>);
+      each_group(wave.lanes, registers, window->base, lines.first, move_contiguous<kBytes>);
     } else if (kAccess == Access::kRead && none(lines.stride)) {
       if (!all_fit(lines.first)) return false;
-      each_group(registers, window->base, lines.first, Move::template broadcast<kGroupLanes>);
+      each_group(wave.lanes, registers, window->base, lines.first, Move::template broadcast<kGroupLanes>);
     } else {
       constexpr u32 kLongStride = 1 << 27;
       if (!none(lines.stride + kLongStride >= 2 * kLongStride) || !all_fit(lines.last())) return false;
-      move_strided(registers, window->base, lines.first, lines.stride);
+      move_strided(wave.lanes, registers, window->base, lines.first, lines.stride);
     }
     return true;
   }

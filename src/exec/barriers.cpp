@@ -1,0 +1,89 @@
+#include "exec/barriers.h"
+
+#include <bit>
+#include <utility>
+
+#include "base/bits.h"
+
+namespace wavetank {
+
+void Barriers::reset(u32 waves) {
+  alive_ = low_bits(waves);
+  arrived_ = 0;
+  released_ = {};
+  if (std::exchange(named_in_use_, false)) named_ = {};
+}
+
+void Barriers::complete_if_all_arrived(u32 barrier) {
+  if (barrier == kWorkgroup) {
+    if ((alive_ & ~arrived_) == 0) released_[0] |= std::exchange(arrived_, 0);
+    return;
+  }
+  Named& named = named_.at(barrier);
+  named_in_use_ = true;
+  if (named.counts.signals == 0 || named.counts.signals < named.counts.members) return;
+  named.counts.signals = 0;
+  released_[1] |= named.joined;
+}
+
+bool Barriers::signal(u32 wave, u32 barrier) {
+  const bool is_first = barrier == kWorkgroup ? std::exchange(arrived_, arrived_ | 1u << wave) == 0
+                                              : named_.at(barrier).counts.signals++ == 0;
+  complete_if_all_arrived(barrier);
+  return is_first;
+}
+
+void Barriers::wait(u32 wave, bool for_named) {
+  waiting_for_named_ = (waiting_for_named_ & ~(1u << wave)) | u32{for_named} << wave;
+}
+
+bool Barriers::ends_wait(u32 wave) {
+  u32& released = released_[waiting_for_named_ >> wave & 1];
+  return (std::exchange(released, released & ~(1u << wave)) >> wave & 1) != 0;
+}
+
+void Barriers::end_wave(u32 wave) {
+  alive_ &= ~(1u << wave);
+  complete_if_all_arrived(kWorkgroup);
+  if (named_in_use_) leave(wave);
+}
+
+void Barriers::initialise(u32 barrier, u32 members) {
+  named_.at(barrier).counts.signals = 0;
+  set_members(barrier, members);
+}
+
+void Barriers::set_members(u32 barrier, u32 members) {
+  named_in_use_ = true;
+  named_.at(barrier).counts.members = members;
+}
+
+u32 Barriers::joined_by(u32 wave) const {
+  u32 barrier = kLastNamed;
+  while (barrier != kWorkgroup && (named_[barrier].joined >> wave & 1) == 0) --barrier;
+  return barrier;
+}
+
+void Barriers::join(u32 wave, u32 barrier) {
+  named_in_use_ = true;
+  named_[joined_by(wave)].joined &= ~(1u << wave);
+  released_[1] &= ~(1u << wave);
+  if (barrier != kWorkgroup) named_.at(barrier).joined |= 1u << wave;
+}
+
+bool Barriers::leave(u32 wave) {
+  const u32 barrier = joined_by(wave);
+  if (barrier == kWorkgroup) return false;
+  join(wave, kWorkgroup);
+  u32& members = named_[barrier].counts.members;
+  if (members != 0) --members;
+  complete_if_all_arrived(barrier);
+  return members == 0;
+}
+
+Barriers::Counts Barriers::counts(u32 barrier) const {
+  return barrier == kWorkgroup ? Counts{u32(std::popcount(alive_)), u32(std::popcount(arrived_))}
+                               : named_.at(barrier).counts;
+}
+
+}  // namespace wavetank

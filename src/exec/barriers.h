@@ -1,0 +1,58 @@
+// A workgroup's barriers. Passing one takes two moves, which from gfx12 are separate instructions: a wave signals that
+// it has arrived, and later waits for the barrier to complete.
+#pragma once
+
+#include <array>
+
+#include "base/types.h"
+
+namespace wavetank {
+
+class Barriers {
+ public:
+  // The named barriers follow the one that all waves of the workgroup belong to.
+  static constexpr u32 kWorkgroup = 0, kLastNamed = 16;
+
+  struct Counts {
+    u32 members = 0, signals = 0;
+  };
+
+  void reset(u32 waves);
+
+  // Returns whether the wave is the first to arrive.
+  bool signal(u32 wave, u32 barrier);
+  // A wave waits either for the workgroup's barrier or for the named one that it has joined.
+  void wait(u32 wave, bool for_named);
+  // Whether the wave's wait is over. It can be so only once for each time that the barrier completes.
+  bool ends_wait(u32 wave);
+  // The workgroup's barrier waits only for the waves that have not ended.
+  void end_wave(u32 wave);
+
+  // For named barriers.
+  void initialise(u32 barrier, u32 members);
+  void set_members(u32 barrier, u32 members);
+  void join(u32 wave, u32 barrier);  // With kWorkgroup, it joins none.
+  // Returns whether the barrier has no members left.
+  bool leave(u32 wave);
+  bool has_joined(u32 wave) const { return joined_by(wave) != kWorkgroup; }
+
+  Counts counts(u32 barrier) const;
+
+ private:
+  struct Named {
+    Counts counts;
+    u32 joined = 0;
+  };
+
+  u32 joined_by(u32 wave) const;
+  void complete_if_all_arrived(u32 barrier);
+
+  // Sets of waves.
+  u32 alive_ = 0, arrived_ = 0, waiting_for_named_ = 0;
+  std::array<u32, 2> released_{};  // By the workgroup's barrier, and by a named one.
+
+  bool named_in_use_ = false;
+  std::array<Named, kLastNamed + 1> named_{};
+};
+
+}  // namespace wavetank
