@@ -11,8 +11,10 @@
 namespace wavetank {
 namespace {
 
-// The size of a wave's scratch is a 13-bit count of KiB.
-constexpr u64 kMaxScratchBytesPerWave = 8191 * 1024;
+// The size of a wave's scratch is a 13-bit count of KiB, and later a wider count of 256 bytes.
+u64 max_scratch_bytes_per_wave(Gfx gfx) {
+  return gfx < Gfx::k11 ? low_bits(13) * 1024 : low_bits(gfx < Gfx::k12 ? 15 : 18) * 256;
+}
 
 u64 volume(const Dim3& size) { return u64{size[0]} * size[1] * size[2]; }
 
@@ -36,9 +38,9 @@ void validate(const Launch& launch) {
   if (launch.lds_bytes > device.max_shared_memory_per_block)
     throw Error("it asks for {} bytes of LDS for each workgroup, but the device has {}", launch.lds_bytes,
                 device.max_shared_memory_per_block);
-  if (u64{launch.scratch_bytes} * code.lanes > kMaxScratchBytesPerWave)
+  if (const u64 limit = max_scratch_bytes_per_wave(code.gfx()) / code.lanes; launch.scratch_bytes > limit)
     throw Error("it asks for {} bytes of scratch for each work-item, but the device's limit is {}",
-                launch.scratch_bytes, kMaxScratchBytesPerWave / code.lanes);
+                launch.scratch_bytes, limit);
   if (launch.kernarg_address % 16 != 0)
     throw Error("its kernel arguments at {:#x} are not 16-byte aligned", launch.kernarg_address);
 }

@@ -43,7 +43,9 @@ class LaneAccess {
       case Space::kFlat:
         // Hardware picks the aperture before it adds the instruction's offset.
         if (high == kSharedAperture) return in_lds(offset);
-        if (high == kPrivateAperture) return in_private(wave_.scalar<u64>(kFlatScratch), offset);
+        if (high == kPrivateAperture) return in_private(scratch_base(wave_, step_), offset, lane_);
+        if (SharedScratch::holds(step_, high))
+          return in_shared_scratch((u64{high} << 32 | low) + step_->control + done_);
         [[fallthrough]];
       case Space::kGlobal:
         return in_global((u64{high} << 32 | low) + step_->control + done_, rest_);
@@ -52,9 +54,9 @@ class LaneAccess {
       case Space::kLds:
         return in_lds(offset);
       case Space::kScratch:
-        return in_private(wave_.scalar<u64>(kFlatScratch), offset + wave_.scalar_source<u32>(step_, 1));
+        return in_private(scratch_base(wave_, step_), offset + wave_.scalar_source<u32>(step_, 1), lane_);
       default:
-        return in_buffer(offset, high);
+        return in_buffer(low, high);
     }
   }
 
@@ -64,13 +66,14 @@ class LaneAccess {
   }
 
   Piece in_lds(u32 address) const {
-    if (address >= wave_.lds_bytes) return {nullptr, to_dword_end(address, rest_), true};
-    return {wave_.lds + address, std::min(rest_, wave_.lds_bytes - address), true};
+    const u32 limit = lds_limit(wave_, step_);
+    if (address >= limit) return {nullptr, to_dword_end(address, rest_), true};
+    return {wave_.lds + address, std::min(rest_, limit - address), true};
   }
 
   // Each dword of a work-item's scratch lies beside the same dword of the wave's other lanes.
-  Piece in_private(u64 base, u32 offset) const {
-    const u64 address = base + (u64{offset} / 4 * wave_.lanes + lane_) * 4 + offset % 4;
+  Piece in_private(u64 base, u32 offset, u32 owner) const {
+    const u64 address = base + (u64{offset} / 4 * wave_.lanes + owner) * 4 + offset % 4;
     const u32 size = to_dword_end(offset, rest_);
     if (in_scratch(wave_, address, size)) return {host_pointer(address), size, true};
     const i64 place = i64(base - reinterpret_cast<u64>(wave_.scratch)) / wave_.lanes + i32(offset);
@@ -80,27 +83,33 @@ class LaneAccess {
                     step_->pc, lane_};
   }
 
-  // soffset moves the whole buffer: it is neither swizzled nor range-checked.
-  Piece in_buffer(u32 offset, u32 index) const {
-    const BufferResource buffer(wave_, step_->scalar[0]);
-    const u64 base = buffer.base() + wave_.scalar_source<u32>(step_, 1);
-    const bool indexed = (step_->modifiers & kBufferIndexed) != 0;
-    if (!indexed && buffer.is_scratch(wave_.lanes)) return in_private(base, offset);
+  Piece in_shared_scratch(u64 address) const {
+    const u64 owner =
+        bit_field(address, SharedScratch::kLaneShift, SharedScratch::kTagShift - SharedScratch::kLaneShift);
+    const i64 offset = i64(address - (owner << SharedScratch::kLaneShift) - SharedScratch::base_of(wave_));
+    // No other wave's scratch lies this close.
+    const bool is_own = owner < wave_.lanes && u64(std::abs(offset)) <= 8 * wave_.scratch_bytes;
+    if (!is_own) throw_unsupported("its address is in the private memory of another wave, or of none");
+    return in_private(scratch_base(wave_, step_), u32(offset), owner);
+  }
+
+  Piece in_buffer(u32 own_offset, u32 index) const {
+    const BufferResource buffer(wave_, step_);
+    if (buffer.has_layout_of_scratch(wave_.lanes) &&
+        buffer.base() - reinterpret_cast<u64>(wave_.scratch) <= wave_.scratch_bytes)
+      return in_private(buffer.start(), own_offset + step_->control + done_, lane_);
+    if (const char* problem = buffer.problem()) throw_unsupported(problem);
 
     if (buffer.adds_lane_to_index()) index += lane_;
-    // Each dword is range-checked by itself, but one that is in range may be part of a single wide access.
-    u32 size = buffer.swizzled() ? to_dword_end(offset, rest_) : rest_;
-    if (indexed && buffer.stride() != 0) {
-      if (index >= buffer.records()) return {nullptr, rest_, false};
-    } else if (!buffer.adds_lane_to_index() && u64{offset} + size > buffer.records()) {
-      size = std::min(size, 4u);
-      if (u64{offset} + size > buffer.records()) return {nullptr, size, false};
-    }
+    const u64 sum = u64{own_offset} + step_->control, offset = buffer.offsets_wrap() ? u32(sum) : sum;
+    const u32 in_range = buffer.bytes_in_range(index, offset, done_ + rest_);
+    if (done_ >= in_range) return {nullptr, rest_, false};
+    const BufferResource::Place place = buffer.place(index, offset + done_);
+    return in_global(place.address, std::min(place.contiguous_bytes, in_range - done_));
+  }
 
-    if (!buffer.swizzled()) return in_global(base + u64{index} * buffer.stride() + offset, size);
-    const u32 group = buffer.index_stride();
-    const u64 dwords_before = u64{index / group} * buffer.stride() + round_down(offset, 4);
-    return in_global(base + dwords_before * group + index % group * 4 + offset % 4, size);
+  [[noreturn]] void throw_unsupported(std::string_view why) const {
+    throw WaveFault{Fault::Kind::kUnsupported, fmt::format("unsupported instruction: {}", why), step_->pc, lane_};
   }
 
   Wave& wave_;

@@ -91,8 +91,11 @@ void Workgroup::prepare_for_dispatch(WaveStorage& storage) const {
   // Each wave's scratch has a base of its own, so its offset from that base is zero.
   const FirstScalars& places = dispatch_->kernel().first_scalars;
   wave.set_scalar(0, dispatch_->user_scalars);
-  BufferResource::for_scratch(wave.scratch, wave.scratch_bytes).write(wave, places.scratch_resource);
-  wave.set_scalar(places.flat_scratch, reinterpret_cast<u64>(wave.scratch));
+  const Gfx gfx = dispatch_->kernel().program.traits().gfx();
+  wave.set_scalar(places.scratch_resource, BufferResource::for_scratch(gfx, wave));
+  // gfx8 has that offset again, and then a work-item's size.
+  wave.set_scalar(places.flat_scratch, gfx == Gfx::k8 ? round_up(dispatch_->launch.scratch_bytes, 4) << 32
+                                                      : reinterpret_cast<u64>(wave.scratch));
   if (dispatch_->kernel().program.traits().processor->has_architected_flat_scratch())
     wave.set_scalar(kFlatScratch, reinterpret_cast<u64>(wave.scratch));
   wave.scalars[places.scratch_offset] = 0;

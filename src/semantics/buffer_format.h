@@ -1,7 +1,8 @@
-// The element formats of buffer_*_format and tbuffer instructions, as gfx9 numbers them.
+// The element formats of buffer_*_format and tbuffer instructions.
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "base/bits.h"
 #include "semantics/conversion.h"
@@ -34,6 +35,35 @@ constexpr bool is_integer(NumberFormat format) {
 constexpr bool is_signed(NumberFormat format) { return u8(format) % 2 == 1; }
 constexpr bool is_normalised(NumberFormat format) { return format <= NumberFormat::kSnorm; }
 
+struct ElementFormat {
+  u8 data;  // An index into kComponentBits. Zero is the invalid format, which has no components.
+  NumberFormat number;
+};
+
+// From gfx10, one number counts through the pairs of formats that exist. These give, for each data format, a bit for
+// each number format that it has.
+using UnifiedFormats = std::array<u8, 15>;
+constexpr UnifiedFormats kGfx10Formats = {1,    0x3f, 0xbf, 0x3f, 0xb0, 0xbf, 0xbf, 0xbf,
+                                          0x3f, 0x3f, 0x3f, 0xb0, 0xbf, 0xb0, 0xb0};
+constexpr UnifiedFormats kGfx11Formats = {1,    0x3f, 0xbf, 0x3f, 0xb0, 0xbf, 0x80, 0x80,
+                                          0x33, 0x3f, 0x3f, 0xb0, 0xbf, 0xb0, 0xb0};
+
+constexpr std::optional<ElementFormat> unified_format(const UnifiedFormats& formats, u32 code) {
+  for (size_t data = 0; data < formats.size(); ++data)
+    for (u8 number = 0; number < 8; ++number)
+      if ((formats[data] >> number & 1) != 0 && code-- == 0) return ElementFormat{u8(data), NumberFormat(number)};
+  return std::nullopt;
+}
+
+// Before gfx10 the two are side by side.
+constexpr std::optional<ElementFormat> split_format(u32 code) {
+  const ElementFormat format{u8(code & 15), NumberFormat(code >> 4)};
+  const u8 width = kComponentBits[format.data][0];
+  const bool reserved =
+      format.number == NumberFormat::kReserved || (format.number == NumberFormat::kFloat && width < 10);
+  return width != 0 && reserved ? std::nullopt : std::optional(format);
+}
+
 // From memory to an integer's bits or an f32's. The floats of 10 and 11 bits are f16 without a sign and its low bits.
 inline u32 decode_component(NumberFormat format, u32 width, u32 bits) {
   if (format == NumberFormat::kFloat)
@@ -56,6 +86,17 @@ inline u32 encode_component(NumberFormat format, u32 width, u32 bits) {
   const i64 value =
       is_integer(format) ? whole : to_integer<i64>(rndne(f64(number) * f64(is_normalised(format) ? largest : 1)));
   return u32(med3(value, smallest, largest) & low_bits(width));
+}
+
+// gfx11 and gfx12 truncate to f16, store scaled numbers as normalised ones, and round a half in two bits away from
+// zero.
+inline u32 encode_component_from_gfx11(NumberFormat format, u32 width, u32 bits) {
+  const f32 number = from_bits<f32>(bits);
+  if (format == NumberFormat::kFloat && width == 16) return bits_of(truncate_to_f16(number));
+  if (format == NumberFormat::kUscaled) format = NumberFormat::kUnorm;
+  if (format == NumberFormat::kSscaled) format = NumberFormat::kSnorm;
+  if (format == NumberFormat::kSnorm && width == 2) bits = bits_of(__builtin_roundf(number));
+  return encode_component(format, width, bits);
 }
 
 }  // namespace wavetank::lane

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <atomic>
 
+#include "device/occupancy.h"
 #include "exec/lower/cross_lane.h"
+#include "semantics/modifiers.h"
 
 namespace wavetank {
 namespace {
@@ -17,7 +19,7 @@ WAVETANK_HANDLER void poll(Wave& wave, const Step* step) {
 }
 
 void refuse_gds(const MemoryFields& memory) {
-  if (memory.gds) refuse("GDS, which this processor has only for global synchronisation");
+  if (memory.gds) refuse("GDS, which HSA gives to no kernel");
 }
 
 Address buffer_address(Emitter& out, const MemoryFields& memory) {
@@ -25,54 +27,113 @@ Address buffer_address(Emitter& out, const MemoryFields& memory) {
   Address address{.space = Space::kBuffer,
                   .scalars = {Source::in_slot(out.slot_of(memory.base)), out.source(memory.scalar_offset, Type::kU32)},
                   .offset = memory.offset,
-                  .indexed = memory.idxen};
+                  .flags = memory.idxen ? kBufferIndexed : u8{0}};
   if (memory.idxen) address.rows[1] = out.row_of(memory.address);
   if (memory.offen) address.rows[0] = out.row_of(memory.address) + (memory.idxen ? kRowBytes : 0);
   return address;
 }
 
-Address scalar_address(Emitter& out, const MemoryFields& memory) {
-  const std::string_view name = out.instruction().opcode->operation;
-  // s_scratch counts its register offset in units of one byte for each lane.
-  const Source unit = Source::of(name.starts_with("s_scratch_") ? kMaxLanes : 1);
-  const Source scaled = out.compute("v_mul_lo_u32", {out.source(memory.scalar_offset, Type::kU32), unit});
-  const Source offset = out.compute("v_and_b32", {scaled, Source::of(~3u)});
-  return {.space = name.starts_with("s_buffer_") ? Space::kBuffer : Space::kGlobalBased,
+Address scalar_address(Emitter& out, const MemoryFields& memory, u32 bytes) {
+  const bool in_buffer = out.instruction().opcode->operation.starts_with("s_buffer_");
+  const u32 aligned = -std::min(bytes, 4u);
+  const Source scale = Source::of(scalar_offset_scale(out, bytes));
+  const Source scaled = out.compute("v_mul_lo_u32", {out.source(memory.scalar_offset, Type::kU32), scale});
+  const Source offset = out.compute("v_and_b32", {scaled, Source::of(aligned)});
+  return {.space = in_buffer ? Space::kBuffer : Space::kGlobalBased,
           .rows = {*offset.row, kZeroRow},
           .scalars = {Source::in_slot(out.slot_of(memory.base))},
-          .offset = memory.offset & ~3};
+          .offset = i32(memory.offset & aligned),
+          .flags = in_buffer ? kBufferScalar : u8{0}};
+}
+
+u32 offset_scale(const Emitter& out, u32 bytes) {
+  if (!out.instruction().memory.scale_offset) return 1;
+  if (out.traits().gfx() != Gfx::k1250) refuse("scale_offset before gfx1250");
+  return bytes;
+}
+
+// The address register, for arithmetic on its row.
+Source settled_address(Emitter& out) {
+  const u32 row = out.row_of(out.instruction().memory.address);
+  if (std::exchange(out.address_may_be_ramp, false))
+    out.emit(out.handlers().settle).set_pointer(out.keep(RowList{u16(row / kRowBytes)}));
+  return Source::in_row(row);
+}
+
+Address scratch_address(Emitter& out, const MemoryFields& memory, u32 bytes) {
+  Address address{
+      .space = Space::kScratch, .scalars = {Source{}, out.source(memory.base, Type::kU32)}, .offset = memory.offset};
+  if (!memory.address) return address;
+  const u32 scale = offset_scale(out, bytes);
+  const Source offset = settled_address(out);
+  address.rows[0] = scale == 1 ? *offset.row : *out.compute("v_mul_lo_u32", {offset, Source::of(scale)}).row;
+  return address;
+}
+
+Address flat_address(Emitter& out, const MemoryFields& memory, u32 bytes) {
+  const bool is_flat = out.instruction().format == Format::kFlat;
+  u32 row = out.row_of(memory.address);
+  if (memory.base) {
+    const Source base = out.source(memory.base, Type::kU64);
+    const u32 scale = offset_scale(out, bytes);
+    if (out.traits().gfx() < Gfx::k1250)
+      return {.space = Space::kGlobalBased, .rows = {row, kZeroRow}, .scalars = {base}, .offset = memory.offset};
+    // gfx1250's offset is signed, and scaling may take it beyond 32 bits.
+    row = *out.compute("v_mad_i64_i32", {settled_address(out), Source::of(scale), base}).row;
+  }
+  return {.space = is_flat ? Space::kFlat : Space::kGlobal, .rows = {row, row + kRowBytes}, .offset = memory.offset};
+}
+
+u32 lane_addresses(Emitter& out, Source base, u32 base_bits, u32 stride) {
+  return *out.compute("lane_address", {base}, lane::Part{u8(base_bits), u8(stride)}.control().value).row;
 }
 
 }  // namespace
 
-Address address_of(Emitter& out) {
+Address address_of(Emitter& out, u32 bytes) {
   const Instruction& instruction = out.instruction();
   const MemoryFields& memory = instruction.memory;
   refuse_gds(memory);
-  if (instruction.format == Format::kSmem) return scalar_address(out, memory);
+  if (bytes == 0) bytes = instruction.dst.dwords * 4;
+  if (instruction.format == Format::kSmem) return scalar_address(out, memory, bytes);
   if (instruction.format == Format::kMubuf || instruction.format == Format::kMtbuf) return buffer_address(out, memory);
+  if (instruction.format == Format::kScratch) return scratch_address(out, memory, bytes);
 
-  Address address{.offset = memory.offset};
-  if (memory.address) address.rows[0] = out.row_of(memory.address);
-  if (instruction.format == Format::kDs) {
-    address.space = Space::kLds;
-  } else if (instruction.format == Format::kScratch) {
-    address.space = Space::kScratch;
-    address.scalars[1] = out.source(memory.base, Type::kU32);
-  } else if (memory.base) {
-    address.space = Space::kGlobalBased;
-    address.scalars[0] = out.source(memory.base, Type::kU64);
-  } else {
-    address.space = instruction.format == Format::kFlat ? Space::kFlat : Space::kGlobal;
-    address.rows[1] = address.rows[0] + kRowBytes;
-  }
+  Address address =
+      instruction.format == Format::kDs
+          ? Address{.space = Space::kLds, .rows = {out.row_of(memory.address), kZeroRow}, .offset = memory.offset}
+          : flat_address(out, memory, bytes);
+  if (out.traits().gfx() == Gfx::k8) address.flags = kLdsLimitedByM0;
   return address;
 }
 
-Address consecutive_lds_address(Emitter& out, i32 offset) {
-  refuse_gds(out.instruction().memory);
-  const Source address = out.compute("lane_address", {Source::in_slot(kM0)}, 16 | 4 << 8);
-  return {.space = Space::kLds, .rows = {*address.row, kZeroRow}, .offset = offset};
+u32 scalar_offset_scale(const Emitter& out, u32 bytes) {
+  const std::string_view name = out.instruction().opcode->operation;
+  // s_scratch counts in units of one byte for each lane.
+  return name.starts_with("s_scratch_") ? kMaxLanes : name.starts_with("s_buffer_") ? 1 : offset_scale(out, bytes);
+}
+
+Address consecutive_lds_address(Emitter& out, u32 stride) {
+  const MemoryFields& memory = out.instruction().memory;
+  refuse_gds(memory);
+  const u32 address_bits = std::bit_width(max_lds_bytes(*out.traits().processor) - 1);
+  const u32 row = lane_addresses(out, Source::in_slot(kM0), address_bits, stride);
+  return {.space = Space::kLds, .rows = {row, kZeroRow}, .offset = memory.offset};
+}
+
+Address consecutive_global_address(Emitter& out) {
+  const MemoryFields& memory = out.instruction().memory;
+  return {.space = Space::kGlobalBased,
+          .rows = {lane_addresses(out, {}, 0, 4), kZeroRow},
+          .scalars = {out.source(memory.base, Type::kU64)},
+          .offset = memory.offset};
+}
+
+Address saved(Emitter& out, const Address& address) {
+  Address copy = address;
+  for (u32& row : copy.rows)
+    if (row >= kFirstRegisterRow) row = *out.compute("v_mov_b32", {Source::in_row(row)}).row;
+  return copy;
 }
 
 std::array<Address, 2> paired_addresses(Emitter& out, u32 unit) {
@@ -86,7 +147,7 @@ Step& emit_access(Emitter& out, Handler run, const Address& address, u32 data_ro
   step.dst = data_row;
   step.src = {address.rows[0], address.rows[1]};
   step.control = address.offset;
-  step.modifiers = address.indexed ? kBufferIndexed : 0;
+  step.modifiers = address.flags | u8(out.traits().gfx()) << kGfxShift;
   step.space = address.space;
   step.bytes = bytes;
   return step;
@@ -102,6 +163,9 @@ void emit_transfer(Emitter& out, Access access, const Address& address, u32 data
 }
 
 void emit_poll(Emitter& out) { out.emit(poll); }
+
+// A register with error correction is written whole. gfx1250 always has it.
+bool clears_other_half(const CodeTraits& traits) { return traits.sramecc || traits.gfx() == Gfx::k1250; }
 
 void in_first_lane(Emitter& out, const std::function<void()>& emit_steps) {
   out.copy_to_slot(kSavedExecSlot, Source::in_slot(kExec), Type::kU64);

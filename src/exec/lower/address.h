@@ -1,6 +1,7 @@
 // What all memory instructions share: turning their operands into a step's address.
 #pragma once
 
+#include "exec/lane_access.h"
 #include "exec/lower/emitter.h"
 
 namespace wavetank {
@@ -11,7 +12,7 @@ struct Address {
   std::array<u32, 2> rows = {kZeroRow, kZeroRow};
   std::array<Source, 2> scalars;
   i32 offset = 0;
-  bool indexed = false;
+  u8 flags = 0;  // Those of lane_access.h.
 
   Address plus(i32 bytes) const {
     Address further = *this;
@@ -20,11 +21,21 @@ struct Address {
   }
 };
 
-// Of the instruction being lowered. For a scalar one, this is lane 0's.
-Address address_of(Emitter& out);
+// Of the instruction being lowered. For a scalar one, this is lane 0's. `bytes` is what a lane accesses, which gfx1250
+// may scale an offset by. Zero stands for the size of the result.
+Address address_of(Emitter& out, u32 bytes = 0);
 
-// One dword for each lane, from M0 on.
-Address consecutive_lds_address(Emitter& out, i32 offset);
+// What a scalar instruction multiplies its offset register by.
+u32 scalar_offset_scale(const Emitter& out, u32 bytes);
+
+// From M0 on, `stride` bytes for each lane, plus the instruction's offset.
+Address consecutive_lds_address(Emitter& out, u32 stride = 4);
+
+// A dword for each lane, from the instruction's base and offset on.
+Address consecutive_global_address(Emitter& out);
+
+// A copy that outlasts a load into the address registers.
+Address saved(Emitter& out, const Address& address);
 
 // The two addresses of a DS instruction whose offsets count in `unit` bytes.
 std::array<Address, 2> paired_addresses(Emitter& out, u32 unit);
@@ -34,6 +45,9 @@ void emit_transfer(Emitter& out, Access access, const Address& address, u32 data
 
 // Before an access that is to see other compute units' stores.
 void emit_poll(Emitter& out);
+
+// Whether a load into half of a register makes the other half zero.
+bool clears_other_half(const CodeTraits& traits);
 
 // Scalar memory instructions other than plain loads are rare, and borrow the vector steps by running them in lane 0.
 void in_first_lane(Emitter& out, const std::function<void()>& emit_steps);

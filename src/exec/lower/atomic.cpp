@@ -6,7 +6,6 @@
 #include <atomic>
 
 #include "exec/host_mode.h"
-#include "exec/lane_access.h"
 #include "exec/lower/address.h"
 #include "exec/lower/rules.h"
 
@@ -28,39 +27,72 @@ Piece locate_atomic(Wave& wave, const Step* step, u32 lane) {
       piece.is_local ? std::nullopt : std::optional(Fault::MemoryAccess{address, sizeof(Bits), Access::kWrite})};
 }
 
-// The operands are in consecutive rows from src[2] on, and the old values go to `dst`.
-template <auto kLane, typename Function = decltype(kLane)>
-struct AtomicDriver;
+// T is an integer for the packed sums, which keep their denormals.
+template <typename T>
+AtomicMode atomic_mode(Gfx gfx, Mode wave_mode, bool in_lds) {
+  AtomicMode mode{.sum_prefers_new_nan = in_lds || gfx >= Gfx::k12, .chooses_numbers = gfx >= Gfx::k12};
+  if constexpr (Floating<T>) {
+    constexpr Precision kPrecision = FloatFormat<T>::kPrecision;
+    const bool flushes_inputs = !wave_mode.keeps_denormal_inputs(kPrecision);
+    mode.comparison_flushes = flushes_inputs && (in_lds || (gfx >= Gfx::k10 && gfx < Gfx::k12));
+    if (kPrecision == Precision::kDouble) return mode;
+    mode.sum_flushes_inputs = in_lds ? flushes_inputs : gfx <= Gfx::k90a;
+    mode.sum_flushes_result = in_lds ? !wave_mode.keeps_denormal_results(kPrecision) : gfx <= Gfx::k90a;
+  }
+  return mode;
+}
 
-template <auto kLane, typename T, typename... Operands>
-struct AtomicDriver<kLane, T (*)(T, Operands...)> {
+template <typename Function>
+struct AtomicSignature;
+template <typename T, typename... Operands>
+struct AtomicSignature<T (*)(T, Operands...)> {
+  using Value = T;
+  static constexpr size_t kOperands = sizeof...(Operands);
+  static constexpr bool kTakesMode = false;
+};
+template <typename T, typename... Operands>
+struct AtomicSignature<T (*)(AtomicMode, T, Operands...)> : AtomicSignature<T (*)(T, Operands...)> {
+  static constexpr bool kTakesMode = true;
+};
+
+// The operands are in consecutive rows from src[2] on, and the old values go to `dst`.
+template <auto kLane>
+struct AtomicDriver {
+  using Traits = AtomicSignature<decltype(kLane)>;
+  using T = Traits::Value;
   using Bits = BitsOf<T>;
   static constexpr u32 kRows = sizeof(T) / 4;
 
   static T operand(const u32* rows) { return from_bits<T>(rows[0] | (kRows == 2 ? u64{rows[kMaxLanes]} << 32 : 0)); }
 
-  static Bits update(const Piece& piece, const u32* operands) {
-    const auto updated = [&]<size_t... kIndex>(Bits old, std::index_sequence<kIndex...>) {
+  template <size_t... kIndex>
+  static Bits updated(AtomicMode mode, Bits old, const u32* operands, std::index_sequence<kIndex...> /*all*/) {
+    if constexpr (Traits::kTakesMode) {
+      return bits_of(kLane(mode, from_bits<T>(old), operand(operands + kIndex * kRows * kMaxLanes)...));
+    } else {
       return bits_of(kLane(from_bits<T>(old), operand(operands + kIndex * kRows * kMaxLanes)...));
-    };
+    }
+  }
+
+  static Bits update(AtomicMode mode, const Piece& piece, const u32* operands) {
+    constexpr std::make_index_sequence<Traits::kOperands> kAll;
     Bits& memory = *reinterpret_cast<Bits*>(piece.data);
-    if (piece.is_local) return std::exchange(memory, updated(memory, std::index_sequence_for<Operands...>{}));
+    if (piece.is_local) return std::exchange(memory, updated(mode, memory, operands, kAll));
 
     const std::atomic_ref<Bits> shared(memory);
     Bits old = shared.load(std::memory_order_relaxed);
-    while (!shared.compare_exchange_weak(old, updated(old, std::index_sequence_for<Operands...>{}))) continue;
+    while (!shared.compare_exchange_weak(old, updated(mode, old, operands, kAll))) continue;
     return old;
   }
 
   WAVETANK_HANDLER static void run(Wave& wave, const Step* step) {
-    // Memory always rounds to nearest. Only LDS follows the wave in flushing f32.
-    const bool follows_wave = std::is_same_v<T, f32> && step->space == Space::kLds;
-    switch_host_mode(wave.host_mode, follows_wave
-                                         ? wave.wanted_host_mode[size_t(Precision::kSingle)] & ~kHostRoundingMask
-                                         : kDefaultHostMode);
+    if (Traits::kTakesMode) switch_host_mode(wave.host_mode, kDefaultHostMode);
+    const AtomicMode in_memory = atomic_mode<T>(gfx_of(step), wave.mode, false);
+    const AtomicMode in_lds = atomic_mode<T>(gfx_of(step), wave.mode, true);
     for (const u32 lane : LanesOf(wave.exec())) {
       const Piece piece = locate_atomic<Bits>(wave, step, lane);
-      const u64 old = piece.data == nullptr ? 0 : update(piece, wave.row(step->src[2]) + lane);
+      const u64 old =
+          piece.data == nullptr ? 0 : update(piece.is_local ? in_lds : in_memory, piece, wave.row(step->src[2]) + lane);
       for (u32 row = 0; row < kRows; ++row) wave.row(step->dst)[row * kMaxLanes + lane] = old >> 32 * row;
     }
     WAVETANK_NEXT(wave, step);
@@ -97,12 +129,16 @@ constexpr Atomic kAtomics[] = {
     op<reverse_sub<u32>>("", "rsub", "u32"),                  op<reverse_sub<u64>>("", "rsub", "u64"),
     op<masked_or<u32>>("", "mskor", "b32"),                   op<masked_or<u64>>("", "mskor", "b64"),
     op<wrap>("", "wrap", "b32"),                              op<conditional_exchange>("", "condxchg32", "b64"),
+    op<clamped_sub>("csub", "sub_clamp", "u32"),              op<clamped_sub>("sub_clamp_u32"),
+    op<conditional_sub>("cond_sub_u32", "cond_sub", "u32"),   op<ordered_add>("ordered_add_b64"),
+    op<arrive_at_lds_barrier>("", "atomic_barrier_arrive", "b64"),
 
-    op<compare_exchange<f32>>("", "cmpst", "f32"),            op<compare_exchange<f64>>("", "cmpst", "f64"),
-    op<memory_min<f32>>("", "min", "f32"),                    op<memory_min<f64>>("min_f64", "min", "f64"),
-    op<memory_max<f32>>("", "max", "f32"),                    op<memory_max<f64>>("max_f64", "max", "f64"),
-    op<lane::fadd<f32>>("", "add", "f32"),                    op<lane::fadd<f64>>("add_f64", "add", "f64"),
-    op<flushing_add>("add_f32"),                              op<add_f16_pairs>("pk_add_f16"),
+    op<memory_compare_exchange<f32>>("fcmpswap", "cmpst", "f32"),
+    op<memory_compare_exchange<f64>>("fcmpswap_x2", "cmpst", "f64"),
+    op<memory_extreme<f32, false>>("fmin", "min", "f32"),     op<memory_extreme<f64, false>>("min_f64", "min", "f64"),
+    op<memory_extreme<f32, true>>("fmax", "max", "f32"),      op<memory_extreme<f64, true>>("max_f64", "max", "f64"),
+    op<memory_add<f32>>("add_f32", "add", "f32"),             op<memory_add<f64>>("add_f64", "add", "f64"),
+    op<add_f16_pairs>("pk_add_f16", "pk_add", "f16"),         op<add_bf16_pairs>("pk_add_bf16", "pk_add", "bf16"),
 };
 // clang-format on
 
@@ -123,7 +159,7 @@ u32 operand_rows(Emitter& out, const Atomic& atomic) {
 
 void lower_vector_atomic(Emitter& out, const Atomic& atomic) {
   const Instruction& instruction = out.instruction();
-  const Address address = address_of(out);
+  const Address address = address_of(out, atomic.bytes);
   if (instruction.dst && address.space != Space::kLds) emit_poll(out);
   emit_atomic(out, atomic.run, atomic.bytes, address, operand_rows(out, atomic),
               instruction.dst ? out.row_of(instruction.dst) : kSpareRow);
@@ -133,13 +169,41 @@ void lower_scalar_atomic(Emitter& out, const Atomic& atomic) {
   const Instruction& instruction = out.instruction();
   if (instruction.dst) emit_poll(out);
   in_first_lane(out, [&] {
-    const Address address = address_of(out);
+    const Address address = address_of(out, atomic.bytes);
     const u32 data = scalars_to_rows(out, instruction.src[0]);
     emit_atomic(out, atomic.run, atomic.bytes, address, data, data);
     Operand returned = instruction.dst;
     returned.dwords = std::min<u8>(returned.dwords, atomic.bytes / 4);
     rows_to_scalars(out, data, returned);
   });
+}
+
+// The operand is in LDS too, a signed number of dwords away. The offset's low 15 bits give that number, unless its top
+// bit is set: then the address register's top 15 bits do.
+void lower_with_source_in_lds(Emitter& out, const Atomic& atomic) {
+  constexpr u32 kDistanceBits = 15, kAddressBits = 32 - kDistanceBits;
+  const i32 offset = out.instruction().memory.offset;
+  Address target = address_of(out).plus(-offset);
+  Address source = target.plus(4 * i32(sign_extend(offset, kDistanceBits)));
+  if (offset >> kDistanceBits != 0) {
+    const Source both = Source::in_row(target.rows[0]);
+    const Source address = out.compute("v_and_b32", {Source::of(low_bits(kAddressBits)), both});
+    const Source distance = out.compute("v_ashrrev_i32", {Source::of(kAddressBits), both});
+    source = target;
+    source.rows[0] = *out.compute("v_lshl_add_u32", {distance, Source::of(2), address}).row;
+    target.rows[0] = *address.row;
+  }
+  const u32 operand = out.temporary_rows(2);
+  emit_transfer(out, Access::kRead, source, operand, atomic.bytes);
+  emit_atomic(out, atomic.run, atomic.bytes, target, operand, kSpareRow);
+}
+
+// It waits for the wave's asynchronous copies, which are already done.
+void lower_arrival_after_copies(Emitter& out) {
+  const u32 one = out.temporary_rows(2);
+  out.copy_to_row(one, Source::of(1));
+  out.copy_to_row(one + kRowBytes, Source::of(0));
+  emit_atomic(out, AtomicDriver<arrive_at_lds_barrier>::run, 8, address_of(out), one, kSpareRow);
 }
 
 template <typename T>
@@ -158,9 +222,9 @@ void lower_exchange_pair(Emitter& out, u32 stride) {
 // Adds or takes the number of active lanes, and gives each of them the old count.
 template <i32 kSign>
 WAVETANK_HANDLER void count_lanes(Wave& wave, const Step* step) {
-  const u32 address = ((wave.scalars[kM0] & 0xffff) + step->control) & ~3u;
+  u8* const data = wave.exec() == 0 ? nullptr : locate_atomic<u32>(wave, step, wave.first_active_lane()).data;
   u32 unused = 0;
-  u32& counter = address < wave.lds_bytes ? *reinterpret_cast<u32*>(wave.lds + address) : unused;
+  u32& counter = data != nullptr ? *reinterpret_cast<u32*>(data) : unused;
   for (const u32 lane : LanesOf(wave.exec())) wave.row(step->dst)[lane] = counter;
   counter += kSign * std::popcount(wave.exec());
   WAVETANK_NEXT(wave, step);
@@ -168,7 +232,7 @@ WAVETANK_HANDLER void count_lanes(Wave& wave, const Step* step) {
 
 template <i32 kSign>
 void lower_count(Emitter& out) {
-  emit_access(out, count_lanes<kSign>, address_of(out), out.row_of(out.instruction().dst), 4);
+  emit_access(out, count_lanes<kSign>, consecutive_lds_address(out, 0), out.row_of(out.instruction().dst), 4);
 }
 
 }  // namespace
@@ -176,9 +240,12 @@ void lower_count(Emitter& out) {
 void add_atomic_rules(Rules& rules) {
   for (const Atomic& atomic : kAtomics) {
     const Rule vector = [&atomic](Emitter& out) { lower_vector_atomic(out, atomic); };
-    if (!atomic.lds_name.empty())
+    if (!atomic.lds_name.empty()) {
       for (const std::string_view form : {"", "_rtn"})
         rules[fmt::format("ds_{}{}_{}", atomic.lds_name, form, atomic.lds_type)] = vector;
+      rules[fmt::format("ds_{}_src2_{}", atomic.lds_name == "wrxchg" ? "write" : atomic.lds_name, atomic.lds_type)] =
+          [&atomic](Emitter& out) { lower_with_source_in_lds(out, atomic); };
+    }
     if (atomic.name.empty()) continue;
     for (const std::string_view space : {"flat", "global", "buffer"})
       rules[fmt::format("{}_atomic_{}", space, atomic.name)] = vector;
@@ -192,6 +259,7 @@ void add_atomic_rules(Rules& rules) {
   rules["ds_wrxchg2_rtn_b64"] = [](Emitter& out) { lower_exchange_pair<u64>(out, 1); };
   rules["ds_wrxchg2st64_rtn_b32"] = [](Emitter& out) { lower_exchange_pair<u32>(out, 64); };
   rules["ds_wrxchg2st64_rtn_b64"] = [](Emitter& out) { lower_exchange_pair<u64>(out, 64); };
+  rules["ds_atomic_async_barrier_arrive_b64"] = lower_arrival_after_copies;
   rules["ds_append"] = lower_count<1>;
   rules["ds_consume"] = lower_count<-1>;
 }

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "base/bits.h"
+#include "exec/lane_access.h"
 
 namespace wavetank {
 namespace {
@@ -23,6 +24,11 @@ WAVETANK_HANDLER void copy_scalar(Wave& wave, const Step* step) {
 
 WAVETANK_HANDLER void test_mask_is_empty(Wave& wave, const Step* step) {
   wave.set_scalar<u64>(step->dst, (wave.scalar_source<u64>(step, 0) & wave.all_lanes) == 0);
+  WAVETANK_NEXT(wave, step);
+}
+
+WAVETANK_HANDLER void find_shared_scratch(Wave& wave, const Step* step) {
+  wave.set_scalar(step->dst, SharedScratch::base_of(wave));
   WAVETANK_NEXT(wave, step);
 }
 
@@ -215,6 +221,12 @@ Source Emitter::special(Special which, Type type) {
       return aperture(kPrivateAperture, 0);
     case Special::kPrivateLimit:
       return aperture(kPrivateAperture, ~0u);
+    case Special::kFlatScratchBaseLo:
+    case Special::kFlatScratchBaseHi: {
+      const u8 slot = temporary_slot();
+      emit(find_shared_scratch).dst = slot;
+      return Source::in_slot(slot + (which == Special::kFlatScratchBaseHi));
+    }
     default:
       refuse("it with a source that only graphics has");
   }

@@ -35,7 +35,8 @@ bool may_keep_part_of_result(const Instruction& instruction) {
     return contains(name, "bitset") || contains(name, "cmov") || contains(name, "atomic");
   return instruction.extension != Extension::kNone || contains(name, "16") || contains(name, "writelane") ||
          contains(name, "swap_b") || contains(name, "permlane") || name == "v_cvt_pkaccum_u8_f32" ||
-         instruction.format == Format::kImage || (instruction.format >= Format::kFlat && contains(name, "cmpswap"));
+         instruction.format == Format::kImage ||
+         (instruction.format >= Format::kFlat && (contains(name, "cmpswap") || name.ends_with("_block")));
 }
 
 }  // namespace
@@ -93,6 +94,8 @@ RegisterUse register_use(const CodeTraits& traits, const Site& site) {
 
   use.writes = registers_of(traits, instruction.dst);
   if (may_keep_part_of_result(instruction)) use.reads |= use.writes;
+  // An asynchronous load has an LDS address in place of a result.
+  if (contains(name, "async_to_lds")) use.reads |= std::exchange(use.writes, {});
   if (instruction.format < Format::kDs && contains(name, "swap_b"))
     use.writes |= registers_of(traits, instruction.src[0]);
   use.writes |= registers_of(traits, instruction.mask_dst);
@@ -103,8 +106,8 @@ RegisterUse register_use(const CodeTraits& traits, const Site& site) {
     use.reads_all_lanes = use.reads;
   use.exec_change = exec_change_of(traits, instruction);
   const u64 modes = (site.location | site.next.value_or(0) | site.target.value_or(0)) & (kIndexing | kSkipping);
-  use.opaque = site.leaves || modes != 0 || contains(name, "movrel") || name == "v_swaprel_b32" ||
-               name.starts_with("s_subvector_");
+  use.opaque = site.leaves || name.starts_with("tensor_") || modes != 0 || contains(name, "movrel") ||
+               name == "v_swaprel_b32" || name.starts_with("s_subvector_");
   return use;
 }
 

@@ -55,6 +55,7 @@ void add_hardware_register_rules(Rules& rules);
 void add_known_lanes_rules(Rules& rules);
 void add_scalar_memory_rules(Rules& rules);
 void add_scalar_rules(Rules& rules);
+void add_tensor_rules(Rules& rules);
 void add_transfer_rules(Rules& rules);
 void add_vector_rules(Rules& rules, const HostHandlers& handlers);
 

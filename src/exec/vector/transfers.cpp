@@ -120,8 +120,9 @@ class Transfer {
   }
 
   [[gnu::always_inline]] static std::optional<Window> lds_window(const Wave& wave, const Step* step) {
-    if (wave.lds_bytes < kBytes) return std::nullopt;
-    return Window{wave.lds, u32(step->control), 0, wave.lds_bytes - kBytes};
+    const u32 limit = lds_limit(wave, step);
+    if (limit < kBytes) return std::nullopt;
+    return Window{wave.lds, u32(step->control), 0, limit - kBytes};
   }
 
   [[gnu::always_inline]] static u64 move_global(Wave& wave, const Step* step, u32 first_lane, u64 base, u32 bias,
@@ -300,16 +301,18 @@ class Transfer {
 
   static u64 try_scratch(Wave& wave, const Step* step, u32 first_lane) {
     const u32 bias = step->control + wave.scalar_source<u32>(step, 1);
-    return move_private(wave, step, first_lane, wave.scalar<u64>(kFlatScratch), bias);
+    return move_private(wave, step, first_lane, scratch_base(wave, step), bias);
   }
 
   static u64 try_buffer(Wave& wave, const Step* step, u32 first_lane) {
-    if ((step->modifiers & kBufferIndexed) != 0) return wave.exec();
-    const BufferResource resource(wave, step->scalar[0]);
-    const u64 base = resource.base() + wave.scalar_source<u32>(step, 1);
-    if (resource.is_scratch(wave.lanes)) return move_private(wave, step, first_lane, base, step->control);
-    if (!resource.is_linear() || resource.records() < kBytes) return wave.exec();
-    return move_global(wave, step, first_lane, base, step->control, resource.records() - kBytes);
+    const BufferResource resource(wave, step);
+    if (resource.has_layout_of_scratch(wave.lanes))
+      return move_private(wave, step, first_lane, resource.start(), step->control);
+    const u32 bias = resource.offsets_wrap() ? step->control : 0, skipped = step->control - bias;
+    const u64 limit = resource.is_linear() ? resource.limit(0) : 0;
+    if (limit < u64{skipped} + kBytes) return wave.exec();
+    return move_global(wave, step, first_lane, resource.start() + skipped, bias,
+                       std::min<u64>(limit - skipped - kBytes, ~0u));
   }
 
   static u64 try_nothing(Wave& wave, const Step* /*step*/, u32 /*first_lane*/) { return wave.exec(); }
@@ -319,7 +322,7 @@ class Transfer {
 
   WAVETANK_HANDLER static void flat(Wave& wave, const Step* step) {
     const u32 lane = wave.first_active_lane(), high = wave.row(step->src[1])[lane];
-    Handler handler = global;
+    Handler handler = SharedScratch::holds(step, high) ? run<try_nothing> : global;
     if (high == kSharedAperture || high == kPrivateAperture)
       handler = !common_high_half(wave, step, lane) ? run<try_nothing> : high == kSharedAperture ? lds : scratch;
     WAVETANK_CONTINUE_IN(handler, wave, step);
