@@ -1,5 +1,5 @@
 # The harnesses, which other folders of tests use too.
-set(harnesses gpu.cpp snippet.cpp lane_model.cpp)
+set(harnesses gpu.cpp snippet.cpp translation.cpp every_target.cpp lane_model.cpp)
 add_library(exec_test_support STATIC ${harnesses})
 target_compile_options(exec_test_support PRIVATE -O0)
 target_link_libraries(exec_test_support PUBLIC wavetank_exec wavetank_binary wavetank_test_support GTest::gtest)

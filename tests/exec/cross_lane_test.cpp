@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "snippet.h"
+#include "every_target.h"
 
 namespace wavetank::test {
 namespace {
@@ -10,30 +10,35 @@ namespace {
 // The lane that a lane reads, or -1 for none.
 using Route = std::function<int(int lane)>;
 
-std::vector<std::pair<std::string, Route>> dpp_controls() {
+std::vector<std::pair<std::string, Route>> dpp_controls(Gfx gfx) {
   const auto in_row = [](int lane, int column) { return column < 0 || column > 15 ? -1 : lane / 16 * 16 + column; };
   std::vector<std::pair<std::string, Route>> controls = {
       {"quad_perm:[3,0,0,2]", [](int lane) { return lane / 4 * 4 + std::array{3, 0, 0, 2}[lane % 4]; }},
       {"quad_perm:[0,1,2,3]", [](int lane) { return lane; }},
+      {"row_mirror", [=](int lane) { return in_row(lane, 15 - lane % 16); }},
+      {"row_half_mirror", [](int lane) { return lane / 8 * 8 + 7 - lane % 8; }}};
+  const std::pair<std::string, Route> across_rows[] = {
       {"wave_shl:1", [](int lane) { return lane == 63 ? -1 : lane + 1; }},
       {"wave_shr:1", [](int lane) { return lane - 1; }},
       {"wave_rol:1", [](int lane) { return (lane + 1) % 64; }},
       {"wave_ror:1", [](int lane) { return (lane + 63) % 64; }},
-      {"row_mirror", [=](int lane) { return in_row(lane, 15 - lane % 16); }},
-      {"row_half_mirror", [](int lane) { return lane / 8 * 8 + 7 - lane % 8; }},
       {"row_bcast:15", [](int lane) { return lane / 16 * 16 - 1; }},
       {"row_bcast:31", [](int lane) { return lane / 32 * 32 - 1; }}};
+  if (gfx < Gfx::k10) controls.insert(controls.end(), std::begin(across_rows), std::end(across_rows));
   for (int n = 1; n < 16; ++n) {
     controls.emplace_back(fmt::format("row_shl:{}", n), [=](int lane) { return in_row(lane, lane % 16 + n); });
     controls.emplace_back(fmt::format("row_shr:{}", n), [=](int lane) { return in_row(lane, lane % 16 - n); });
     controls.emplace_back(fmt::format("row_ror:{}", n), [=](int lane) { return in_row(lane, (lane + 16 - n) % 16); });
-    controls.emplace_back(fmt::format("row_newbcast:{}", n), [=](int lane) { return in_row(lane, n); });
+    if (gfx >= Gfx::k90a)
+      controls.emplace_back(fmt::format("row_{}:{}", gfx < Gfx::k10 ? "newbcast" : "share", n),
+                            [=](int lane) { return in_row(lane, n); });
+    if (gfx >= Gfx::k10) controls.emplace_back(fmt::format("row_xmask:{}", n), [=](int lane) { return lane ^ n; });
   }
   return controls;
 }
 
 Snippet dpp_snippet(const std::string& control, const Route& route, u32 rows, u32 banks, bool zero_if_none) {
-  const std::string code = fmt::format("v_sub_u32_dpp v0, v0, v1 {} row_mask:{} bank_mask:{} {}", control, rows, banks,
+  const std::string code = fmt::format("v_xor_b32_dpp v0, v0, v1 {} row_mask:{} bank_mask:{} {}", control, rows, banks,
                                        zero_if_none ? "bound_ctrl:1" : "");
   return modelled(code, random_waves(), [=](WaveState& wave) {
     const WaveState before = wave;
@@ -42,34 +47,40 @@ Snippet dpp_snippet(const std::string& control, const Route& route, u32 rows, u3
       const bool found = source >= 0 && has_lane(wave.exec, source);
       if (has_lane(wave.exec, lane) && has_lane(rows, lane / 16) && has_lane(banks, lane % 16 / 4) &&
           (found || zero_if_none))
-        wave.v[lane][0] = (found ? before.v[source][0] : 0) - before.v[lane][1];
+        wave.v[lane][0] = (found ? before.v[source][0] : 0) ^ before.v[lane][1];
     }
   });
 }
 
 TEST(Dpp, EveryControlUnderMasksAndPartialExec) {
-  std::vector<Snippet> snippets;
-  for (const auto& [control, route] : dpp_controls()) {
-    for (const bool zero_if_none : {false, true}) {
-      snippets.push_back(dpp_snippet(control, route, 15, 15, zero_if_none));
-      snippets.push_back(dpp_snippet(control, route, 1 + random_bits() % 15, 1 + random_bits() % 15, zero_if_none));
+  for (const char* target : {"gfx803", "gfx90a", "gfx1030", "gfx1200 wave64"}) {
+    std::vector<Snippet> snippets;
+    for (const auto& [control, route] : dpp_controls(processor_of(target).gfx)) {
+      for (const bool zero_if_none : {false, true}) {
+        snippets.push_back(dpp_snippet(control, route, 15, 15, zero_if_none));
+        snippets.push_back(dpp_snippet(control, route, 1 + random_bits() % 15, 1 + random_bits() % 15, zero_if_none));
+      }
     }
+    run_together(snippets, target);
   }
-  run_snippets(snippets);
 }
 
 TEST(Dpp, WithOtherOperations) {
+  run_translated_cases(
+      {
+          {"signs apply after the move", "v_add_f32_dpp v0, -v1, |v1| row_shr:1", "v0=0 v1=-1.0f,0 v1@0=8.0f exec=3",
+           "v0@1=-7.0f"},
+          {"an accumulator stays in its lane", "v_fmac_f32_dpp v0, v1, v2 quad_perm:[1,0,2,3]",
+           "v0@0=1.0f,2.0f v1@0=10.0f,20.0f v2=2.0f exec=3", "v0@0=41.0f,22.0f"},
+          {"a carry goes with it", "v_addc_co_u32_dpp v0, vcc, v1, v2, vcc row_ror:1", "v1=0 v1@15=-1 v2=1",
+           "v0=1 v0@0=0 vcc=1"},
+      },
+      some_targets_between());
   run_cases({
-      {"signs apply after the move", "v_add_f32_dpp v0, -v1, |v1| row_shr:1", "v0=0 v1=-1.0f,0 v1@0=8.0f exec=3",
-       "v0@1=-7.0f"},
       {"the first source moves even in a reversed operation", "v_subrev_u32_dpp v0, v14, v14 wave_shr:1", "v0=1",
        "v0=1"},
-      {"an accumulator stays in its lane", "v_fmac_f32_dpp v0, v1, v2 quad_perm:[1,0,2,3]",
-       "v0@0=1.0f,2.0f v1@0=10.0f,20.0f v2=2.0f exec=3", "v0@0=41.0f,22.0f"},
       {"both halves of an f64 move", "v_ceil_f64_dpp v[0:1], v[2:3] row_newbcast:3 bank_mask:1",
        "v[2:3]@3=0x3ff0000000000001 exec=0x1b", "v[0:1]@0=2.0,2.0 v[0:1]@3=2.0"},
-      {"a carry goes with it", "v_add_co_u32_dpp v0, vcc, v1, v2 wave_ror:1", "v1=0 v1@63=-1 v2=1",
-       "v0=1 v0@0=0 vcc=1"},
       {"a reduction, as libraries write it",
        "v_add_u32_dpp v0, v0, v0 row_shr:1 bound_ctrl:1 ; v_add_u32_dpp v0, v0, v0 row_shr:2 bound_ctrl:1 ; "
        "v_add_u32_dpp v0, v0, v0 row_shr:4 bank_mask:0xe ; v_add_u32_dpp v0, v0, v0 row_shr:8 bank_mask:0xc ; "
@@ -89,6 +100,7 @@ void gather(WaveState& wave, const Route& route) {
 }
 
 TEST(Swizzles, EveryMode) {
+  constexpr int kModesOfGfx8 = 5;
   const std::pair<const char*, Route> patterns[] = {
       {"swizzle(QUAD_PERM,2,2,3,0)", [](int lane) { return lane / 4 * 4 + std::array{2, 2, 3, 0}[lane % 4]; }},
       {"swizzle(BITMASK_PERM,\"01pip\")", [](int lane) { return ((lane & 0x27) | 8) ^ 2; }},
@@ -104,7 +116,8 @@ TEST(Swizzles, EveryMode) {
   for (const auto& [pattern, route] : patterns)
     snippets.push_back(modelled(fmt::format("ds_swizzle_b32 v0, v1 offset:{}", pattern), random_waves(),
                                 [&route](WaveState& wave) { gather(wave, route); }));
-  run_snippets(snippets);
+  run_translated({snippets.begin(), snippets.begin() + kModesOfGfx8}, targets_between(Gfx::k8, Gfx::k8));
+  run_translated(snippets, targets_between(Gfx::k9));
 }
 
 TEST(Permutes, FollowAnyAddresses) {
@@ -117,7 +130,10 @@ TEST(Permutes, FollowAnyAddresses) {
       waves.push_back(wave);
     }
   }
-  const auto other_lane = [](const WaveState& wave, int lane) { return int((wave.v[lane][2] + 8) / 4 % kLanes); };
+  u32 span = 0;
+  const auto other_lane = [&](const WaveState& wave, int lane) {
+    return int(lane / span * span + (wave.v[lane][2] + 8) / 4 % span);
+  };
   const auto pull = [&](WaveState& wave) { gather(wave, [&](int lane) { return other_lane(wave, lane); }); };
   const auto push = [&](WaveState& wave) {
     u32 received[kLanes] = {};
@@ -126,21 +142,37 @@ TEST(Permutes, FollowAnyAddresses) {
     for (u32 lane = 0; lane < kLanes; ++lane)
       if (has_lane(wave.exec, lane)) wave.v[lane][0] = received[lane];
   };
-  run_snippets({modelled("ds_bpermute_b32 v0, v2, v1 offset:8", waves, pull),
-                modelled("v_mov_b32 v0, v1 ; ds_bpermute_b32 v0, v2, v0 offset:8", waves, pull),
-                modelled("v_mov_b32 v0, v2 ; ds_bpermute_b32 v0, v0, v1 offset:8", waves, pull),
-                modelled("ds_permute_b32 v0, v2, v1 offset:8", waves, push),
-                modelled("v_mov_b32 v0, v2 ; ds_permute_b32 v0, v0, v1 offset:8", waves, push)});
+  const std::vector<Snippet> snippets = {
+      modelled("ds_bpermute_b32 v0, v2, v1 offset:8", waves, pull),
+      modelled("v_mov_b32 v0, v1 ; ds_bpermute_b32 v0, v2, v0 offset:8", waves, pull),
+      modelled("v_mov_b32 v0, v2 ; ds_bpermute_b32 v0, v0, v1 offset:8", waves, pull),
+      modelled("ds_permute_b32 v0, v2, v1 offset:8", waves, push),
+      modelled("v_mov_b32 v0, v2 ; ds_permute_b32 v0, v0, v1 offset:8", waves, push)};
+  for (const std::string& target : targets_between()) {
+    // On gfx10 and gfx11 each half of a wave of 64 lanes keeps to itself.
+    const Gfx gfx = processor_of(target).gfx;
+    span = Gfx::k10 <= gfx && gfx < Gfx::k12 ? 32 : lanes_of(target);
+    run_together(snippets, target);
+  }
 }
 
 TEST(SingleLanes, AreReadAndWritten) {
-  run_cases({
-      {"the lane wraps, and need not be active", "v_readlane_b32 s0, v0, s1", "v0=lane s1=104 exec=0", "s0=40"},
-      {"the same for a write", "v_writelane_b32 v0, s0, m0", "s0=7 m0=104 exec=0", "v0@40=7"},
-      {"a constant can be written", "v_writelane_b32 v0, -3, 63", "", "v0@63=-3"},
-      {"the first active lane", "v_readfirstlane_b32 s0, v0", "v0=lane exec=0x300000000", "s0=32"},
-      {"or lane 0 if there is none", "v_readfirstlane_b32 s0, v0", "v0@0=5 exec=0", "s0=5"},
-  });
+  run_translated_cases(
+      {
+          {"the lane wraps, and need not be active", "v_readlane_b32 s0, v0, s1", "v0=lane s1=104 exec=0", "s0=40"},
+          {"the same for a write", "v_writelane_b32 v0, s0, m0", "s0=7 m0=104 exec=0", "v0@40=7"},
+          {"a constant can be written", "v_writelane_b32 v0, -3, 63", "", "v0@63=-3"},
+          {"the first active lane", "v_readfirstlane_b32 s0, v0", "v0=lane exec=0x300000000", "s0=32"},
+          {"or lane 0 if there is none", "v_readfirstlane_b32 s0, v0", "v0@0=5 exec=0", "s0=5"},
+      },
+      with_lanes(64, targets_between()));
+  run_translated_cases(
+      {
+          {"the lane wraps at 32", "v_readlane_b32 s0, v0, s1", "v0=lane s1=104 exec=0", "s0=8"},
+          {"the same for a write", "v_writelane_b32 v0, s0, m0", "s0=7 m0=104 exec=0", "v0@8=7"},
+          {"the first active lane", "v_readfirstlane_b32 s0, v0", "v0=lane exec=0x30000", "s0=16"},
+      },
+      with_lanes(32, some_targets_between()));
 }
 
 }  // namespace

@@ -52,12 +52,13 @@ bool is_signalling(F x) {
                                                                                            : 51);
 }
 
-// IEEE 754-2008's minNum and maxNum, with -0 below +0.
-template <typename F, bool kMax>
+// IEEE 754-2008's minNum and maxNum, with -0 below +0. From gfx12 a signalling NaN loses too, as in 754-2019.
+template <typename F, bool kMax, bool kSignals = true>
 F extreme(F a, F b) {
-  if (is_signalling(a) || is_signalling(b)) return F(NAN);
+  if (kSignals && (is_signalling(a) || is_signalling(b))) return F(NAN);
+  if (a != a || b != b) return a != a ? b : a;
   if (a == b) return std::signbit(f64(a)) == kMax ? b : a;
-  return F(kMax ? std::fmax(f64(a), f64(b)) : std::fmin(f64(a), f64(b)));
+  return kMax ? std::max(a, b) : std::min(a, b);
 }
 
 template <typename To>
@@ -110,30 +111,34 @@ std::vector<Model> rounding_operations() {
   };
 }
 
+template <typename F, bool kSignals>
+void add_extremes(std::vector<Model>& all, Gfx first, Gfx last) {
+  static constexpr auto kMin = extreme<F, false, kSignals>, kMax = extreme<F, true, kSignals>;
+  const Quirk quirk = sizeof(F) == 2 ? kKeepsHighHalf : kPlain;
+  std::vector<Model> models = {{"v_min_", kMin}, {"v_max_", kMax}};
+  if (sizeof(F) == 2) models.insert(models.end(), {{"v_pk_min_", kMin, kPacked}, {"v_pk_max_", kMax, kPacked}});
+  if (sizeof(F) < 8) models.insert(models.end(), {
+      {"v_min3_", [](F a, F b, F c) { return kMin(kMin(a, b), c); }, quirk},
+      {"v_max3_", [](F a, F b, F c) { return kMax(kMax(a, b), c); }, quirk}});
+  for (Model& model : models) std::tie(model.first, model.last) = std::pair(first, last);
+  add_typed<F>(all, models);
+}
+
 // What does not.
 template <typename F>
 void add_exact_operations(std::vector<Model>& models) {
   add_typed<F>(models, {
-      {"v_min_", extreme<F, false>},
-      {"v_max_", extreme<F, true>},
       {"v_floor_", [](F a) { return F(std::floor(f64(a))); }},
       {"v_ceil_", [](F a) { return F(std::ceil(f64(a))); }},
       {"v_trunc_", [](F a) { return F(std::trunc(f64(a))); }},
       {"v_rndne_", [](F a) { return F(roundeven(f64(a))); }},
   });
-  if constexpr (sizeof(F) < 8) {
-    const Quirk quirk = sizeof(F) == 2 ? kKeepsHighHalf : kPlain;
-    add_typed<F>(models, {
-        {"v_min3_", [](F a, F b, F c) { return extreme<F, false>(extreme<F, false>(a, b), c); }, quirk},
-        {"v_max3_", [](F a, F b, F c) { return extreme<F, true>(extreme<F, true>(a, b), c); }, quirk},
-    });
-  }
+  add_extremes<F, true>(models, Gfx::k8, Gfx::k115);
+  add_extremes<F, false>(models, Gfx::k12, Gfx::k1250);
 }
 
 std::vector<Model> exact_operations() {
   std::vector<Model> models = {
-      {"v_pk_min_f16", extreme<f16, false>, kPacked},
-      {"v_pk_max_f16", extreme<f16, true>, kPacked},
       {"v_cvt_f32_f16", [](f16 a) { return f32(a); }},
       {"v_cvt_f64_f32", [](f32 a) { return f64(a); }},
       {"v_cvt_f64_i32", [](i32 a) { return f64(a); }},
@@ -165,7 +170,7 @@ TEST(Floats, InEachRoundingMode) {
   std::vector<Model> models = rounding_operations();
   for (const Model& model : exact_operations()) models.push_back(model);
   // f32 rounds one way while f16 and f64 round another.
-  for (const u32 rounding : {0x0, 0x9, 0xe, 0x7}) check_vector_models(models, 0x3f0 | rounding);
+  check_vector_models(models, {0x3f0, 0x3f9, 0x3fe, 0x3f7});
 }
 
 f32 legacy_product(f32 a, f32 b) { return a == 0 || b == 0 ? 0 : a * b; }
@@ -206,8 +211,8 @@ void add_flushing(std::vector<Model>& models) {
   static constexpr auto kWrite = [](F x) { return kOut ? flushed(x) : x; };
   add_typed<F>(models, {
       {"v_add_", [](F a, F b) { return kWrite(sum(kRead(a), kRead(b))); }},
-      {"v_max_", [](F a, F b) { return kWrite(extreme<F, true>(kRead(a), kRead(b))); }},
-      {"v_min_", [](F a, F b) { return kWrite(extreme<F, false>(kRead(a), kRead(b))); }},
+      {"v_max_", [](F a, F b) { return kWrite(extreme<F, true>(kRead(a), kRead(b))); }, kPlain, 0, Gfx::k9, Gfx::k115},
+      {"v_min_", [](F a, F b) { return kWrite(extreme<F, false>(kRead(a), kRead(b))); }, kPlain, 0, Gfx::k9, Gfx::k115},
       {"v_ceil_", [](F a) { return F(std::ceil(f64(kRead(a)))); }},
       {"v_cmp_lt_", [](F a, F b) { return kRead(a) < kRead(b); }},
       {"v_frexp_mant_", [](F a) { int e = 0; return F(std::frexp(f64(kRead(a)), &e)); }},
@@ -221,7 +226,7 @@ void check_denormal_mode() {
   add_flushing<f32, !(kSingle & 1), !(kSingle & 2)>(models);
   add_flushing<f16, !(kOthers & 1), !(kOthers & 2)>(models);
   add_flushing<f64, !(kOthers & 1), !(kOthers & 2)>(models);
-  check_vector_models(models, 0x300 | kSingle << 4 | kOthers << 6);
+  check_vector_models(models, 0x300 | kSingle << 4 | kOthers << 6, 24, {"gfx803", "gfx90a", "gfx1100", "gfx1250"});
 }
 
 TEST(Floats, InEachDenormalMode) {
@@ -231,27 +236,36 @@ TEST(Floats, InEachDenormalMode) {
   check_denormal_mode<3, 0>();
 }
 
+TEST(Floats, IeeeModeDecidesWhetherASignallingNanWins) {
+  run_translated_cases(
+      {
+          {"it does, quieted", "v_max_f32 v0, v1, 1.0", "v1=0x7f800001", "v0=0x7fc00001"},
+          {"it loses outside it", "v_max_f32 v0, v1, 1.0", "v1=0x7f800001 mode=0x1f0", "v0=1.0f"},
+      },
+      {"gfx803", "gfx90a", "gfx1100"});
+}
+
 TEST(Floats, SpecialCases) {
-  run_cases({
-      {"a signalling NaN wins in IEEE mode, quieted", "v_max_f32 v0, v1, 1.0", "v1=0x7f800001", "v0=0x7fc00001"},
-      {"and loses outside it", "v_max_f32 v0, v1, 1.0", "v1=0x7f800001 mode=0x1f0", "v0=1.0f"},
+  run_translated_cases({
       {"with a NaN the median is the least", "v_med3_f32 v0, v2, 2.0, 1.0 ; v_med3_f32 v1, 2.0, 1.0, v2",
        "v2=0x7fc00000", "v0=1.0f,1.0f"},
       {"arithmetic keeps a NaN's payload", "v_add_f32 v0, 1.0, v1", "v1=0xff800123", "v0=0xffc00123"},
       {"an invalid operation gives the negative NaN", "v_mul_f32 v0, 0, v1", "v1=inff", "v0=0xffc00000"},
       {"moves flush nothing", "v_mov_b32 v0, v2 ; v_cndmask_b32 v1, v2, v2, vcc", "v2=1 mode=0", "v0=1,1"},
       {"nor does the class test", "v_cmp_class_f32 vcc, v0, v1", "v0=1 v1=0x80 mode=0", "vcc=-1"},
-      {"even of f16", "v_cmpx_class_f16 vcc, v0, v1", "v0=0 v0@3=1 v1=0x80 mode=0", "vcc=8 exec=8"},
-      {"the other class tests narrow EXEC too", "v_cmpx_class_f32 vcc, v0, v2 ; v_cmpx_class_f64 vcc, v[0:1], v2",
-       "v0=0,0 v0@1=1 v1@2=1 v2=0x40", "vcc=-7 exec=-7"},
+      {"even of f16", "v_cmpx_class_f16 s[16:17], v0, v1", "v0=0 v0@3=1 v1=0x80 mode=0", "exec=8"},
+      {"the other class tests narrow EXEC too",
+       "v_cmpx_class_f32 s[16:17], v0, v2 ; v_cmpx_class_f64 s[16:17], v[0:1], v2", "v0=0,0 v0@1=1 v1@2=1 v2=0x40",
+       "exec=-7"},
       {"widening follows the source's mode", "v_cvt_f64_f32 v[0:1], v2", "v2=1 mode=0xc0", "v[0:1]=0"},
       {"narrowing follows the result's", "v_cvt_f32_f64 v0, v[2:3]", "v[2:3]=1.0e-40 mode=0xc0", "v0=0"},
       {"f16 keeps denormals that f32 would not", "v_cvt_f16_f32 v0, v2 ; v_cvt_f32_f16 v1, v0",
-       "v2=0x33800000 mode=0xc0", "v0=1 v1=0x33800000"},
-      {"a dot product adds both halves", "v_dot2_f32_f16 v0, v2, v3, v4 ; v_dot2c_f32_f16 v1, v2, v3",
-       "v1=1.0f v2=1.5h|-2.0h v3=4.0h|0.25h v4=100.0f", "v0=105.5f v1=6.5f"},
-      {"fixup gives the sign", "v_div_fixup_f16 v0, v2, v3, v4 ; v_div_fixup_legacy_f16 v1, v2, v3, v4",
-       "v2=0.5h v3=-2.0h v4=1.0h", "v0=-0.5h|0xdead v1=-0.5h"},
+       "v0=0 v2=0x33800000 mode=0xc0", "v0=1 v1=0x33800000"},
+      {"a dot product adds both halves", "v_dot2_f32_f16 v0, v2, v3, v4", "v2=1.5h|-2.0h v3=4.0h|0.25h v4=100.0f",
+       "v0=105.5f"},
+      {"also to its result", "v_dot2c_f32_f16 v1, v2, v3", "v1=1.0f v2=1.5h|-2.0h v3=4.0h|0.25h", "v1=6.5f"},
+      {"fixup gives the sign", "v_div_fixup_f16 v0, v2, v3, v4", "v2=0.5h v3=-2.0h v4=1.0h", "v0=-0.5h|0xdead"},
+      {"as does its older form", "v_div_fixup_legacy_f16 v0, v2, v3, v4", "v2=0.5h v3=-2.0h v4=1.0h", "v0=-0.5h"},
       {"and division by zero", "v_div_fixup_f16 v0, v2, 0, v4", "v2=0x7e00 v4=-1.0h", "v0=-infh|0xdead"},
       {"fmas keeps a denormal source in any mode", "v_div_fmas_f32 v0, v1, v2, 0", "v1=0x400000 v2=4.0f mode=0",
        "v0=0x1000000"},
@@ -268,7 +282,11 @@ std::string division(u32 bytes, const std::string& relax = "s_nop 0", const std:
                    "v_fma_{t} {e}, -{d}, {q}, {n} ; v_fma_{t} {q}, {e}, {r}, {q}"
                  : "v_fma_{t} {e}, -{d}, {r}, 1.0 ; v_fma_{t} {r}, {r}, {e}, {r} ; v_fma_{t} {e}, -{d}, {r}, 1.0 ; "
                    "v_fma_{t} {r}, {r}, {e}, {r} ; v_mul_{t} {q}, {n}, {r}";
+  // The harness sets the rounding mode, and lowering takes no short cut in a function that does. So this starts
+  // another.
   const std::string code =
+      "s_cselect_b32 s22, 1, 0 ; s_getpc_b64 s[20:21] ; s_add_u32 s20, s20, 8 ; s_setpc_b64 s[20:21] ; s_cmp_lg_u32 "
+      "s22, 0 ; "
       "s_mov_b64 s[18:19], vcc ; v_div_scale_{t} {d}, s[16:17], {b}, {b}, {a} ; v_rcp_{t} {r}, {d} ; "
       "v_div_scale_{t} {n}, vcc, {a}, {b}, {a} ; " +
       relax + " ; " + refinement + " ; v_fma_{t} {e}, -{d}, {q}, {n} ; " + restore +
@@ -284,7 +302,7 @@ TEST(Floats, TheDivisionSequenceIsCorrectlyRounded) {
   const auto single = [](f32 a, f32 b) { return a / b; };
   const auto twice = [](f64 a, f64 b) { return a / b; };
   // A branch in the middle hides the sequence from any short cut, so that each instruction runs.
-  const std::string branch = "s_call_b64 s[20:21], 1f ; 1:";
+  const std::string branch = "s_cbranch_scc0 1f ; 1:";
   check_vector_models(
       {{division(4), single}, {division(8), twice}, {division(4, branch), single}, {division(8, branch), twice}},
       WaveState().mode, kWaves);
@@ -295,13 +313,13 @@ TEST(Floats, TheDivisionSequenceIsCorrectlyRounded) {
     return std::fabs(f32(quotient * 0x1p126)) < 1 ? f32(quotient * 0) : f32(quotient);
   };
   const std::string set_mode = "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), ";
-  check_vector_models({{division(4, set_mode + "3", set_mode + "0"), flushing}}, 0x3c0, kWaves);
+  check_vector_models({{division(4, set_mode + "3", set_mode + "0"), flushing}}, 0x3c0, kWaves, some_targets_between());
 }
 
 TEST(Floats, ADivisionKeepsTheStepsThatAreReadLater) {
   // 3 / 4 needs no scaling and is exact at every step.
   const std::string single = division(4) + " ; v_mov_b32 v6, v20 ; v_mov_b32 v7, v24 ; v_mov_b32 v8, v18";
-  const std::string twice = division(8) + " ; v_pk_mov_b32 v[6:7], v[20:21], v[20:21] op_sel:[0,1]";
+  const std::string twice = division(8) + " ; v_mov_b32 v6, v20 ; v_mov_b32 v7, v21";
   const std::string later =
       "v_mov_b32 v20, 9 ; s_mov_b64 exec, 6 ; " + division(4) + " ; s_mov_b64 exec, -1 ; v_mov_b32 v6, v20";
   const std::string other_lane = division(4) + " ; s_mov_b64 exec, 1 ; v_mov_b32 v20, 0 ; v_readlane_b32 s0, v20, 5";
@@ -311,16 +329,18 @@ TEST(Floats, ADivisionKeepsTheStepsThatAreReadLater) {
   const std::string overwritten = division(4, "v_mov_b32 v4, 2.0");
   const std::string doubled = division(4, "s_nop 0", "v_add_f32 v24, v24, v24");
   constexpr const char* kGiven = "v2=3.0f v4=4.0f s0=1";
-  run_cases({
-      {"the reciprocal, the quotient and the numerator", single.c_str(), kGiven, "v0=0.75f v6=0.25f,0.75f,3.0f"},
-      {"in f64", twice.c_str(), "v[2:3]=3.0 v[4:5]=4.0", "v[0:1]=0.75 v[6:7]=0.25"},
-      {"after EXEC has widened", later.c_str(), kGiven, "v0@1=0.75f,0.75f v6=9 v6@1=0.25f,0.25f"},
-      {"in a lane that is no longer active", other_lane.c_str(), kGiven, "v0=0.75f s0=0.25f exec=1"},
-      {"in the next round of a loop", in_next_round.c_str(), kGiven, "v0=0.75f v6=0.25f s0=-1 scc=1"},
-      {"the flag of 2^100 / 2^-20", flag.c_str(), "v2=0x71800000 v4=0x35800000", "v0=0x7b800000 vcc=-1"},
-      {"it is no division if an operand changes", overwritten.c_str(), kGiven, "v0=0.75f v4=2.0f"},
-      {"or the estimate", doubled.c_str(), kGiven, "v0=1.5f"},
-  });
+  run_translated_cases(
+      {
+          {"the reciprocal, the quotient and the numerator", single.c_str(), kGiven, "v0=0.75f v6=0.25f,0.75f,3.0f"},
+          {"in f64", twice.c_str(), "v[2:3]=3.0 v[4:5]=4.0", "v[0:1]=0.75 v[6:7]=0.25"},
+          {"after EXEC has widened", later.c_str(), kGiven, "v0@1=0.75f,0.75f v6=9 v6@1=0.25f,0.25f"},
+          {"in a lane that is no longer active", other_lane.c_str(), kGiven, "v0=0.75f s0=0.25f exec=1"},
+          {"in the next round of a loop", in_next_round.c_str(), kGiven, "v0=0.75f v6=0.25f s0=-1 scc=1"},
+          {"the flag of 2^100 / 2^-20", flag.c_str(), "v2=0x71800000 v4=0x35800000", "v0=0x7b800000 vcc=-1"},
+          {"it is no division if an operand changes", overwritten.c_str(), kGiven, "v0=0.75f v4=2.0f"},
+          {"or the estimate", doubled.c_str(), kGiven, "v0=1.5f"},
+      },
+      {"gfx90a", "gfx1100"});
 }
 
 // Exact at multiples of a quarter turn, where the library's rounded pi would miss the zeros.

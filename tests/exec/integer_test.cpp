@@ -19,11 +19,13 @@ TEST(VectorIntegers, MatchThemOnRamps) {
 }
 
 TEST(VectorComparisons, MatchTheirModels) {
-  for (const char* form : {"v_cmp", "v_cmpx"}) check_vector_models(comparison_models(form), WaveState().mode, 8);
+  std::vector<Model> models = comparison_models("v_cmp");
+  for (const Model& model : comparison_models("v_cmpx")) models.push_back(model);
+  check_vector_models(models, WaveState().mode, 8);
 }
 
 TEST(VectorIntegers, OperationsWithOperandsOfTheirOwnKind) {
-  run_cases({
+  run_translated_cases({
       {"all ones count the lanes below", "v_mbcnt_lo_u32_b32 v0, -1, 0 ; v_mbcnt_hi_u32_b32 v0, -1, v0", "", "v0=lane"},
       {"the low half counts for all high lanes", "v_mbcnt_lo_u32_b32 v0, s0, 10", "s0=0x80000005",
        "v0=13 v0@0=10,11,11 "
@@ -34,7 +36,8 @@ TEST(VectorIntegers, OperationsWithOperandsOfTheirOwnKind) {
        "v[0:1]=0x0807060504030201 v2=0x01000101 v4=10,20,30,40", "v8=14,27,40,53"},
       {"and they saturate", "v_mqsad_u32_u8 v[8:11], v[0:1], v2, v[4:7] clamp", "v[0:1]=0 v2=2 v4=-1,-2,-3,0",
        "v8=-1,-1,-1,2"},
-      {"these do nothing", "v_nop ; v_clrexcp ; ds_nop", "", ""},
+      {"these do nothing", "v_nop ; ds_nop", "", ""},
+      {"no exception is ever pending", "v_clrexcp", "", ""},
   });
 }
 

@@ -1,10 +1,13 @@
 #include "lane_model.h"
 
 #include <fmt/format.h>
+#include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cfenv>
 
 #include "base/bits.h"
+#include "translation.h"
 
 namespace wavetank::test {
 namespace {
@@ -85,7 +88,7 @@ bool is_close(const Model& model, u64 actual, u64 expected) {
 }
 
 // Puts the function's result in `registers`, or the actual one if that is close enough. Returns the flag.
-bool apply(const Model& model, u32* registers, const u32* actual, bool flag) {
+bool apply(const Model& model, u32* registers, const u32* actual, bool flag, bool clears_high_half) {
   const Function& function = model.function;
   const u32 bytes = function.result.bytes;
   for (u32 at = 0; at <= (is_packed(model) ? 2 : 0); at += 2) {
@@ -96,32 +99,113 @@ bool apply(const Model& model, u32* registers, const u32* actual, bool flag) {
     const Function::Result result = function(arguments);
     flag = result.flag.value_or(flag);
     std::memcpy(&found, reinterpret_cast<const u8*>(actual) + at, bytes);
-    if (bytes == 2 && model.quirk == kPlain) registers[0] = 0;
+    if (bytes == 2 && clears_high_half && !is_packed(model)) registers[0] = 0;
     std::memcpy(reinterpret_cast<u8*>(registers) + at, is_close(model, found, result.bits) ? &found : &result.bits,
                 bytes);
   }
   return flag;
 }
 
-std::string check_lanes(const Model& model, const WaveState& before, const WaveState& after) {
+void round_as(const Model& model, u32 mode) {
   constexpr int kRoundings[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+  std::fesetround(kRoundings[mode >> (model.function.result.bytes == 4 ? 0 : 2) & 3]);
+}
+
+std::string check_lanes(const Model& model, Gfx gfx, u32 lanes, const WaveState& before, const WaveState& after) {
+  const bool clears_high_half = gfx == Gfx::k8 || (gfx < Gfx::k10 && model.quirk == kPlain);
   WaveState expected = before;
-  if (model.function.writes_flag) expected.vcc = 0;
-  std::fesetround(kRoundings[before.mode >> (model.function.result.bytes == 4 ? 0 : 2) & 3]);
-  for (u32 lane = 0; lane < kLanes; ++lane)
+  u64 flags = 0;
+  round_as(model, before.mode);
+  for (u32 lane = 0; lane < lanes; ++lane)
     if (has_lane(before.exec, lane))
-      expected.vcc |= u64{apply(model, expected.v[lane], after.v[lane], has_lane(before.vcc, lane))} << lane;
+      flags |= u64{apply(model, expected.v[lane], after.v[lane], has_lane(before.vcc, lane), clears_high_half)} << lane;
   std::fesetround(FE_TONEAREST);
-  if (model.instruction.starts_with("v_cmpx")) expected.exec = expected.vcc;
+  const bool writes_exec = model.instruction.starts_with("v_cmpx");
+  if (writes_exec) expected.exec = flags;
+  if (model.function.writes_flag && !(writes_exec && gfx >= Gfx::k10))
+    expected.vcc = flags | (before.vcc & ~low_bits(lanes));
 
   for (u32 lane = 0; lane < kLanes; ++lane)
     if (std::memcmp(after.v[lane], expected.v[lane], sizeof after.v[lane]) != 0 ||
         has_lane(after.vcc ^ expected.vcc, lane))
-      return fmt::format("from {:#x} it gives {:#x} and flag {}, not {:#x} and flag {}",
+      return fmt::format("in mode {:#x}, from {:#x} it gives {:#x} and flag {}, not {:#x} and flag {}", before.mode,
                          fmt::join(before.v[lane], before.v[lane] + 8, " "),
                          fmt::join(after.v[lane], after.v[lane] + 2, " "), has_lane(after.vcc, lane),
                          fmt::join(expected.v[lane], expected.v[lane] + 2, " "), has_lane(expected.vcc, lane));
   return differences(after, expected);
+}
+
+std::string check_scalar(const Model& model, Gfx /*gfx*/, u32 /*lanes*/, const WaveState& before,
+                         const WaveState& after) {
+  WaveState expected = before;
+  round_as(model, before.mode);
+  expected.scc = apply(model, expected.s, after.s, before.scc != 0, model.quirk != kKeepsHighHalf);
+  std::fesetround(FE_TONEAREST);
+  const std::string problem = differences(after, expected);
+  if (problem.empty()) return {};
+  return fmt::format("{}It began with {:#x} in mode {:#x}", problem, fmt::join(before.s, before.s + 6, " "),
+                     before.mode);
+}
+
+struct Trial {
+  std::function<std::string(const Model&)> code;
+  std::function<void(const Model&, size_t index, WaveState&)> fill;
+  decltype(&check_lanes) check;
+  std::vector<u32> modes;
+  size_t many_waves, few_waves;  // In each mode.
+};
+
+// The first few serve every target.
+std::vector<WaveState> waves_for(const Model& model, const Trial& trial) {
+  std::vector<WaveState> waves(trial.many_waves * trial.modes.size(), WaveState());
+  for (size_t i = 0; i < waves.size(); ++i) {
+    waves[i].mode = trial.modes[i % trial.modes.size()];
+    trial.fill(model, i, waves[i]);
+  }
+  return waves;
+}
+
+void check_models(const std::vector<Model>& models, const Trial& trial, Targets targets) {
+  if (const auto best_known = std::ranges::find(targets, "gfx90a"); best_known != targets.end())
+    std::iter_swap(targets.begin(), best_known);
+  std::vector<std::vector<WaveState>> few_waves(models.size());
+  for (const std::string& target : targets) {
+    const Gfx gfx = processor_of(target).gfx;
+    std::vector<Snippet> snippets;
+    for (size_t i = 0; i < models.size(); ++i) {
+      const Model& model = models[i];
+      if (gfx < model.first || gfx > model.last) continue;
+      for (const std::string& code : all_translations(trial.code(model), target)) {
+        const std::vector<WaveState>& waves =
+            snippets
+                .emplace_back(code, few_waves[i].empty() ? waves_for(model, trial) : few_waves[i],
+                              std::bind_front(trial.check, std::cref(model), gfx, lanes_of(target)), model.instruction)
+                .waves;
+        if (few_waves[i].empty())
+          few_waves[i].assign(waves.data(),
+                              waves.data() + std::min(waves.size(), trial.few_waves * trial.modes.size()));
+      }
+    }
+    run_together(snippets, target);
+  }
+  for (size_t i = 0; i < models.size(); ++i)
+    EXPECT_FALSE(few_waves[i].empty()) << "no target has " << models[i].instruction;
+}
+
+// v2 to v7 start at s2, s4 and so on, and climb by s3, s5 and so on.
+void fill_ramps(const Model& /*model*/, size_t /*index*/, WaveState& wave) {
+  const u64 masks[] = {0, ~u64{0}, 0xffff'0000'ffff, random_bits()};
+  wave.vcc = masks[random_bits() % std::size(masks)];
+  for (u32 i = 2; i < 8; ++i) {
+    const u32 strides[] = {
+        0, 0, 0, 0, 1, 1, u32(random_bits() % 20), 1u << random_bits() % 32, u32(awkward_integer(32))};
+    const u32 stride = wave.s[2 * i - 1] = strides[random_bits() % std::size(strides)];
+    // Some lane has an awkward value, or the same as the source before.
+    const u32 meeting_lane = random_bits() % 2 * (random_bits() % kLanes);
+    const u32 value = i > 3 && random_bits() % 4 == 0 ? wave.v[meeting_lane][i - 2] : awkward_integer(32);
+    const u32 first = wave.s[2 * i - 2] = value - meeting_lane * stride;
+    for (u32 lane = 0; lane < kLanes; ++lane) wave.v[lane][i] = first + lane * stride;
+  }
 }
 
 }  // namespace
@@ -136,75 +220,40 @@ bool is_nan_bits(ValueType type, u64 bits) {
   return (bits & magnitude) > (magnitude & ~low_bits(fraction_bits(type)));
 }
 
-void check_vector_models(const std::vector<Model>& models, u32 mode, u32 waves) {
-  WaveState blank;
-  blank.mode = mode;
-  std::vector<Snippet> snippets;
-  for (const Model& model : models) {
-    Snippet& snippet =
-        snippets.emplace_back(assembly_of(model, 'v'), std::vector(waves, blank),
-                              std::bind_front(check_lanes, std::cref(model)), fmt::format("mode {:#x}", mode));
-    for (WaveState& wave : snippet.waves) {
-      wave.vcc = random_bits();
-      for (u32* const lane : wave.v) fill_sources(model, lane);
-    }
-    snippet.waves[0].exec = random_bits();
-    snippet.waves[1].exec = random_bits() << 32;
-  }
-  run_snippets(snippets);
+void check_vector_models(const std::vector<Model>& models, const std::vector<u32>& modes, u32 waves,
+                         const Targets& targets) {
+  const auto fill = [](const Model& model, size_t index, WaveState& wave) {
+    if (index < 2) wave.exec = random_bits() << 16 * index;
+    wave.vcc = random_bits();
+    for (u32* const lane : wave.v) fill_sources(model, lane);
+  };
+  const auto code = [](const Model& model) { return assembly_of(model, 'v'); };
+  check_models(models, {code, fill, check_lanes, modes, waves, modes.size() == 1 ? 3u : 1u}, targets);
+}
+
+void check_vector_models(const std::vector<Model>& models, u32 mode, u32 waves, const Targets& targets) {
+  check_vector_models(models, std::vector{mode}, waves, targets);
+}
+
+void check_scalar_models(const std::vector<Model>& models, const std::vector<u32>& modes) {
+  const auto fill = [](const Model& model, size_t /*index*/, WaveState& wave) {
+    wave.scc = random_bits() % 2;
+    fill_sources(model, wave.s);
+  };
+  const auto code = [](const Model& model) { return assembly_of(model, 's'); };
+  check_models(models, {code, fill, check_scalar, modes, 150, 6}, targets_between());
 }
 
 void check_models_on_ramps(const std::vector<Model>& models) {
-  constexpr size_t kWaves = 300;
-  // Lowering makes ramps only of what leads to an address.
-  constexpr const char* kUsesAsAddresses = " ; .irp n, 0, 2, 3, 4, 5, 6, 7 ; ds_read_u8 v16, v\\n ; .endr";
-  // v2 to v7 start at s4, s6 and so on, and climb by s5, s7 and so on.
-  std::string sources;
-  for (u32 i = 2; i < 8; ++i)
-    sources += fmt::format("v_mul_lo_u32 v{0}, s{1}, v14 ; v_add_u32 v{0}, s{2}, v{0} ; ", i, 2 * i + 1, 2 * i);
-  std::vector<WaveState> waves(kWaves, WaveState());
-  for (WaveState& wave : waves) {
-    const u64 masks[] = {0, ~u64{0}, 0xffff'0000'ffff, random_bits()};
-    wave.vcc = masks[random_bits() % std::size(masks)];
-    for (u32 i = 2; i < 8; ++i) {
-      const u32 strides[] = {
-          0, 0, 0, 0, 1, 1, u32(random_bits() % 20), 1u << random_bits() % 32, u32(awkward_integer(32))};
-      const u32 stride = wave.s[2 * i + 1] = strides[random_bits() % std::size(strides)];
-      // Some lane has an awkward value, or the same as the source before.
-      const u32 meeting_lane = random_bits() % 2 * (random_bits() % kLanes);
-      const u32 value = i > 3 && random_bits() % 4 == 0 ? wave.v[meeting_lane][i - 2] : awkward_integer(32);
-      wave.s[2 * i] = value - meeting_lane * stride;
-      for (u32 lane = 0; lane < kLanes; ++lane) wave.v[lane][i] = wave.s[2 * i] + lane * stride;
-    }
-  }
-  std::vector<Snippet> snippets;
-  snippets.reserve(models.size());
-  for (const Model& model : models)
-    snippets.emplace_back(sources + assembly_of(model, 'v') + kUsesAsAddresses, waves,
-                          std::bind_front(check_lanes, std::cref(model)));
-  run_snippets(snippets);
-}
-
-void check_scalar_models(const std::vector<Model>& models) {
-  constexpr size_t kWaves = 150;
-  std::vector<Snippet> snippets;
-  for (const Model& model : models) {
-    std::vector<WaveState> waves(kWaves, WaveState());
-    for (WaveState& wave : waves) {
-      wave.scc = random_bits() % 2;
-      fill_sources(model, wave.s);
-    }
-    snippets.emplace_back(
-        assembly_of(model, 's'), std::move(waves), [&model](const WaveState& before, const WaveState& after) {
-          WaveState expected = before;
-          expected.scc = apply(model, expected.s, after.s, before.scc != 0);
-          const std::string problem = differences(after, expected);
-          return problem.empty()
-                     ? problem
-                     : fmt::format("{}It began with {:#x}", problem, fmt::join(before.s, before.s + 6, " "));
-        });
-  }
-  run_snippets(snippets);
+  const auto code = [](const Model& model) {
+    std::string text;
+    for (u32 i = 2; i < 8; ++i)
+      text += fmt::format("v_mul_lo_u32 v{0}, s{1}, v14 ; v_add_u32 v{0}, s{2}, v{0} ; ", i, 2 * i - 1, 2 * i - 2);
+    // Lowering makes ramps only of what leads to an address.
+    return text + assembly_of(model, 'v') + " ; .irp n, 0, 2, 3, 4, 5, 6, 7 ; ds_read_u8 v16, v\\n ; .endr";
+  };
+  // Ramps are the same everywhere, but for the wave's size. Some operations came after gfx90a.
+  check_models(models, {code, fill_ramps, check_lanes, {WaveState().mode}, 300, 150}, {"gfx90a", "gfx1250"});
 }
 
 }  // namespace wavetank::test

@@ -1,11 +1,12 @@
 // Checks an operation against a function of the test, on the values at which arithmetic goes wrong and on random ones.
-// The function's signature gives the instruction its operands.
+// The function's signature gives the instruction its operands. It is checked on every target that has the operation,
+// in every form that translation.h finds there.
 #pragma once
 
 #include <cstring>
 #include <type_traits>
 
-#include "snippet.h"
+#include "every_target.h"
 
 namespace wavetank::test {
 
@@ -100,25 +101,30 @@ class Function {
 
 enum Quirk : u8 {
   kPlain,
-  kKeepsHighHalf,  // Other 16-bit results clear it.
+  kKeepsHighHalf,  // On gfx9, where other 16-bit results clear it. All do on gfx8, and none from gfx10.
   kPacked,         // The function is applied to each half.
   kAccumulates,    // The last source is the result's register.
   kPackedAccumulates,
 };
 
 struct Model {
-  // A mnemonic and its modifiers, or whole instructions. Then the result is in register 0, the sources are in
+  // An operation and its modifiers, or whole instructions. Then the result is in register 0, the sources are in
   // registers 2, 4 and 6, and the flag is in VCC.
   std::string instruction;
   Function function;
   Quirk quirk = kPlain;
-  u32 ulps = 0;  // How far a floating-point result may be off. Any NaN matches any other.
+  u32 ulps = 0;                            // How far a floating-point result may be off. Any NaN matches any other.
+  Gfx first = Gfx::k8, last = Gfx::k1250;  // For an operation whose meaning has changed.
 };
 
-// The host's rounding follows `mode` while the functions run.
-void check_vector_models(const std::vector<Model>& models, u32 mode = WaveState().mode, u32 waves = 24);
+// The host's rounding follows `mode` while the functions run. gfx90a, or else the first target that has an operation,
+// gets `waves` in each mode, and the other targets a few.
+void check_vector_models(const std::vector<Model>& models, const std::vector<u32>& modes, u32 waves = 24,
+                         const Targets& targets = targets_between());
+void check_vector_models(const std::vector<Model>& models, u32 mode = WaveState().mode, u32 waves = 24,
+                         const Targets& targets = targets_between());
+void check_scalar_models(const std::vector<Model>& models, const std::vector<u32>& modes = {WaveState().mode});
 // With sources that lowering can see to climb in equal steps from lane to lane.
 void check_models_on_ramps(const std::vector<Model>& models);
-void check_scalar_models(const std::vector<Model>& models);
 
 }  // namespace wavetank::test

@@ -80,7 +80,7 @@ std::vector<u64> folded_results(const std::string& ir) {
 
 std::string compare(const Intrinsic& intrinsic, const WaveState& after, const u64* folded) {
   const ValueType type = intrinsic.result.value;
-  for (u32 lane = 0; lane < kLanes; ++lane) {
+  for (u32 lane = 0; lane < kLanes && has_lane(after.exec, lane); ++lane) {
     const u64 actual = type.bytes == 0 ? has_lane(after.vcc, lane) : register_value(after.v[lane], type);
     const u64 expected = folded[lane] & low_bits(std::max(type.bytes * 8, 1u));
     if (actual != expected && !(type.is_float && is_nan_bits(type, actual) && is_nan_bits(type, expected)))
@@ -135,7 +135,7 @@ TEST(LlvmFolding, AgreesWithTheExecutor) {
   }
   folded = folded_results(ir);
   ASSERT_EQ(folded.size(), count);
-  run_snippets(snippets);
+  run_translated(snippets);
 }
 
 }  // namespace

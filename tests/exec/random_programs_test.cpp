@@ -5,6 +5,7 @@
 
 #include "base/bits.h"
 #include "integer_models.h"
+#include "translation.h"
 
 namespace wavetank::test {
 namespace {
@@ -56,12 +57,12 @@ struct Operand {
 Operand any_register(char file, u32 dwords) {
   return {file, i32(round_down(pick(file == 'v' ? kRegisters : kInputs), dwords)), dwords};
 }
-Operand any_mask() { return {'s', i32(kFirstMask + 2 * pick(2)), 2}; }
+Operand any_mask(u32 lanes) { return {'s', i32(kFirstMask + 2 * pick(2)), lanes / 32}; }
 
-Piece operation(const Model& model) {
+Piece operation(const Model& model, u32 lanes) {
   const Function& function = model.function;
   const Operand result = any_register('v', divide_up(std::max(function.result.bytes, 4u), 4));
-  const Operand mask_out = any_mask(), mask_in = any_mask();
+  const Operand mask_out = any_mask(lanes), mask_in = any_mask(lanes);
   std::vector<Operand> sources;
   bool reads_scalar = function.reads_flag;  // An instruction may read only one.
   for (const ValueType type : function.sources) {
@@ -89,7 +90,7 @@ Piece operation(const Model& model) {
               std::memcpy(wave.v[lane] + result.index, &value.bits, function.result.bytes);
               flags |= u64{value.flag == true} << lane;
             }
-            if (function.writes_flag) std::memcpy(wave.s + mask_out.index, &flags, sizeof flags);
+            if (function.writes_flag) std::memcpy(wave.s + mask_out.index, &flags, lanes / 8);
           }};
 }
 
@@ -122,16 +123,16 @@ Piece across_lanes() {
     case 2:
       return {fmt::format("v_swap_b32 v{}, v{}\n", to, from), in_each_lane([=](u32* v) { std::swap(v[to], v[from]); })};
     default:
-      return {fmt::format("v_mov_b32_dpp v{}, v{} wave_shl:1\n", to, from), [=](WaveState& wave) {
+      return {fmt::format("v_mov_b32_dpp v{}, v{} row_shl:1\n", to, from), [=](WaveState& wave) {
                 for (u32 lane = 0; lane + 1 < kLanes; ++lane)
-                  if ((wave.exec >> lane & 3) == 3) wave.v[lane][to] = wave.v[lane + 1][from];
+                  if (lane % 16 != 15 && (wave.exec >> lane & 3) == 3) wave.v[lane][to] = wave.v[lane + 1][from];
               }};
   }
 }
 
 class Generator {
  public:
-  Generator() {
+  explicit Generator(const std::string& target) : lanes_(lanes_of(target)) {
     std::vector<Model> all = integer_models();
     for (const Model& model : comparison_models("v_cmp")) all.push_back(model);
     for (const Model& model : all) {
@@ -140,6 +141,7 @@ class Generator {
           !std::ranges::all_of(model.function.sources, is_plain) ||
           model.instruction.find("qsad") != std::string::npos)  // These may not overwrite a source.
         continue;
+      if (!translated(operation(model, lanes_).code, target)) continue;
       (has_ramp_form(model) ? on_ramps_ : model.function.result.bytes == 0 ? comparisons_ : others_).push_back(model);
     }
   }
@@ -151,7 +153,7 @@ class Generator {
   }
 
  private:
-  static Piece any_of(const std::vector<Model>& models) { return operation(models[pick(models.size())]); }
+  Piece any_of(const std::vector<Model>& models) const { return operation(models[pick(models.size())], lanes_); }
 
   Piece statement(u32 depth) {
     const u32 choice = pick(depth < 3 ? 100 : 88);
@@ -168,17 +170,22 @@ class Generator {
 
   // If and else, as compilers write them.
   Piece condition(u32 depth) {
-    const Operand mask = any_mask();
+    const Operand mask = any_mask(lanes_);
     const Piece then = sequence(1 + pick(5), depth + 1), otherwise = sequence(pick(2) * pick(4), depth + 1);
-    const std::string saved = fmt::format("s[{}:{}]", 32 + 2 * depth, 33 + 2 * depth);
+    const std::string saved = Operand{'s', i32(32 + 2 * depth), lanes_ / 32}.text();
+    const auto on_masks = [&](const char* text) {
+      return fmt::format(fmt::runtime(text), fmt::arg("b", lanes_), fmt::arg("saved", saved),
+                         fmt::arg("mask", mask.text()), fmt::arg("exec", lanes_ == 64 ? "exec" : "exec_lo"));
+    };
     const u32 label = ++labels_;
     const bool skips = pick(2) != 0;
-    std::string code = fmt::format("s_and_saveexec_b64 {}, {}\n", saved, mask.text());
-    if (!otherwise.code.empty()) code += fmt::format("s_xor_b64 {0}, exec, {0}\n", saved);
-    code += fmt::format("{} {}f\n{}{}:\n", skips ? "s_cbranch_execz" : "s_cbranch_cdbgsys", label, then.code, label);
+    std::string code = on_masks("s_and_saveexec_b{b} {saved}, {mask}\n");
+    if (!otherwise.code.empty()) code += on_masks("s_xor_b{b} {saved}, {exec}, {saved}\n");
+    code += fmt::format("{} {}f\n{}{}:\n", skips ? "s_cbranch_execz" : "s_cmp_eq_u32 0, 1\ns_cbranch_scc1", label,
+                        then.code, label);
     if (!otherwise.code.empty())
-      code += fmt::format("s_or_saveexec_b64 {0}, {0}\ns_xor_b64 exec, exec, {0}\n{1}", saved, otherwise.code);
-    return {code + fmt::format("s_or_b64 exec, exec, {}\n", saved), [=](WaveState& wave) {
+      code += on_masks("s_or_saveexec_b{b} {saved}, {saved}\ns_xor_b{b} {exec}, {exec}, {saved}\n") + otherwise.code;
+    return {code + on_masks("s_or_b{b} {exec}, {exec}, {saved}\n"), [=](WaveState& wave) {
               const u64 outer = wave.exec, taken = outer & mask.read(wave, 0);
               wave.exec = taken;
               if (taken != 0 || !skips) then.effect(wave);
@@ -206,6 +213,7 @@ class Generator {
             }};
   }
 
+  u32 lanes_;
   std::vector<Model> on_ramps_, comparisons_, others_;
   u32 labels_ = 0;
 };
@@ -218,18 +226,24 @@ constexpr const char* kStart = R"(
   v_mbcnt_hi_u32_b32 v20, -1, v20
   v_mul_u32_u24 v21, 4, v20
   v_mul_u32_u24 v22, 5, v20
-  .irp row, 0, 1, 2, 3
-    ds_write_b32 v21, v22 offset:256*\row
-    v_add_u32 v22, 320, v22
+  .rept 256/{lanes}
+    ds_write_b32 v21, v22
+    v_add_u32 v21, 4*{lanes}, v21
+    v_add_u32 v22, 5*{lanes}, v22
   .endr
   v_mul_u32_u24 v20, 48, v20
-  s_mov_b64 exec, s[20:21]
-  s_mov_b32 s16, {state_bytes}
-  s_atomic_add s16, s[0:1], 0 glc
+  s_mov_b64 exec, 1
+  v_mov_b32 v22, {state_bytes}
+  global_atomic_add v22, v20, v22, s[0:1] {returning}
+  v_readfirstlane_b32 s16, v22
   s_add_u32 s16, s16, s0
   s_addc_u32 s17, s1, 0
-  s_store_dwordx2 s[20:21], s[16:17], {exec_at}
+  v_mov_b32 v22, s20
+  v_mov_b32 v23, s21
+  global_store_dwordx2 v20, v[22:23], s[16:17] offset:{exec_at}
+  s_mov_b64 exec, s[20:21]
   s_load_dwordx16 s[0:15], s[16:17], 0
+  {pack_ids}
   v_mov_b32 v11, v0
 )";
 
@@ -245,16 +259,23 @@ struct RandomProgram {
   bool stores_vector(u32 i) const { return i == kIdRegister || (i < kRegisters && has_lane(observed, i)); }
   bool stores_scalar(u32 i) const { return has_lane(observed, 16 + i / 2); }
 
-  std::string code() const {
-    std::string text = fmt::format(kStart, fmt::arg("state_bytes", sizeof(WaveState)),
-                                   fmt::arg("exec_at", offsetof(WaveState, exec))) +
-                       body.code;
+  std::string code(const std::string& target) const {
+    const Processor& processor = processor_of(target);
+    std::string text =
+        fmt::format(kStart, fmt::arg("state_bytes", sizeof(WaveState)), fmt::arg("exec_at", offsetof(WaveState, exec)),
+                    fmt::arg("lanes", lanes_of(target)),
+                    fmt::arg("returning", processor.gfx >= Gfx::k12 ? "th:TH_ATOMIC_RETURN" : "glc"),
+                    fmt::arg("pack_ids", processor.has_packed_workitem_ids() ? "" : "v_lshl_or_b32 v0, v1, 10, v0")) +
+        body.code;
     for (u32 i = 0; i <= kIdRegister; ++i) {
       if (stores_vector(i))
         text += fmt::format("global_store_dword v20, v{}, s[16:17] offset:{}\n", i, offsetof(WaveState, v) + 4 * i);
-      if (stores_scalar(i)) text += fmt::format("s_store_dword s{}, s[16:17], {}\n", i, 4 * i);
     }
-    return text;
+    text += "s_mov_b64 exec, 1\n";
+    for (u32 i = 0; i <= kIdRegister; ++i)
+      if (stores_scalar(i))
+        text += fmt::format("v_mov_b32 v22, s{}\nglobal_store_dword v20, v22, s[16:17] offset:{}\n", i, 4 * i);
+    return translated(text, target).value();
   }
 
   // The wave's EXEC and IDs are taken from what it stored. Other tests check those.
@@ -295,36 +316,44 @@ WaveState random_inputs() {
   return wave;
 }
 
-TEST(RandomPrograms, AgreeWithAModel) {
-  constexpr size_t kPrograms = 300, kWaves = 8;
+void check_random_programs(const std::string& target, size_t count) {
+  constexpr size_t kMostWaves = 8;
   constexpr Dim3 kShapes[] = {{64, 1, 1}, {256, 1, 1}, {16, 16, 1}, {32, 2, 2},
                               {16, 2, 4}, {128, 2, 1}, {48, 2, 1},  {10, 10, 1}};
-  Generator generator;
+  Generator generator(target);
   std::vector<RandomProgram> programs;
   std::vector<KernelText> texts;
-  while (programs.size() < kPrograms)
-    texts.push_back({programs.emplace_back(generator).code(), "system_vgpr_workitem_id=2"});
-  Gpu gpu;
+  while (programs.size() < count)
+    texts.push_back({programs.emplace_back(generator).code(target), "system_vgpr_workitem_id=2"});
+  Gpu gpu(1, target);
   const std::vector<u64> kernels = gpu.load(texts);
-  const std::span<WaveState> states = gpu.allocate<WaveState>(1 + kWaves);
+  const std::span<WaveState> all_states = gpu.allocate<WaveState>(1 + kMostWaves);
 
-  for (size_t i = 0; i < kPrograms; ++i) {
+  for (size_t i = 0; i < count; ++i) {
     for (const std::string& level : host_levels()) {
-      Launch launch = gpu.prepare(kernels[i], address_of(states), level);
+      Launch launch = gpu.prepare(kernels[i], address_of(all_states), level);
       const Dim3& shape = launch.grid = launch.workgroup = kShapes[pick(std::size(kShapes))];
-      launch.grid[2] *= kWaves / divide_up(shape[0] * shape[1] * shape[2], kLanes);
+      const u32 in_workgroup = divide_up(shape[0] * shape[1] * shape[2], gpu.lanes);
+      launch.grid[2] *= kMostWaves / in_workgroup;
+      const std::span<WaveState> states = all_states.first(1 + round_down(kMostWaves, in_workgroup));
       launch.lds_bytes = kLdsBytes;
       std::ranges::generate(states, random_inputs);
       const std::vector<WaveState> before(states.begin(), states.end());
       states[0].s[0] = sizeof(WaveState);
       gpu.finish(launch);
       ASSERT_EQ(states[0].s[0], states.size_bytes());
-      for (size_t wave = 1; wave <= kWaves; ++wave)
+      for (size_t wave = 1; wave < states.size(); ++wave)
         ASSERT_EQ(differences(states[wave], programs[i].expected(before[wave], states[wave])), "")
-            << fmt::format("on {}, in a workgroup of {}, from s0={:#x}:\n{}", level, fmt::join(launch.workgroup, " x "),
-                           fmt::join(before[wave].s, ","), texts[i].code);
+            << fmt::format("for {} on {}, in a workgroup of {}, from s0={:#x}:\n{}", target, level,
+                           fmt::join(launch.workgroup, " x "), fmt::join(before[wave].s, ","), texts[i].code);
     }
   }
+}
+
+TEST(RandomPrograms, AgreeWithAModel) {
+  check_random_programs("gfx90a", 200);
+  // These differ in the wave's size, and in how work-item IDs arrive.
+  for (const char* target : {"gfx900", "gfx1030", "gfx1100", "gfx1200 wave64"}) check_random_programs(target, 40);
 }
 
 }  // namespace

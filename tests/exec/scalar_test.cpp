@@ -79,11 +79,8 @@ std::vector<Model> of_both_widths() {
   return models;
 }
 
-TEST(Scalar, Bits32) { check_scalar_models(of_both_widths<u32>()); }
-TEST(Scalar, Bits64) { check_scalar_models(of_both_widths<u64>()); }
-
-TEST(Scalar, Arithmetic) {
-  check_scalar_models({
+std::vector<Model> arithmetic() {
+  return {
       {"s_add_u32", [](u32 a, u32 b) { return overflows<u32>(i128{a} + b); }},
       {"s_sub_u32", [](u32 a, u32 b) { return overflows<u32>(i128{a} - b); }},
       {"s_add_i32", [](i32 a, i32 b) { return overflows<i32>(i128{a} + b); }},
@@ -114,7 +111,7 @@ TEST(Scalar, Arithmetic) {
       {"s_addk_i32 s0, 0xfffe", [](i32 a) { return overflows<i32>(i128{a} - 2); }, kAccumulates},
       {"s_mulk_i32 s0, 0xfffd", [](u32 a) { return a * -3; }, kAccumulates},
       {"s_cmovk_i32 s0, 0x8000", [](i32 old, bool scc) { return scc ? -0x8000 : old; }, kAccumulates},
-  });
+  };
 }
 
 // 0xffff is -1 to the signed forms of s_cmpk, and 65535 to the unsigned.
@@ -135,8 +132,10 @@ void add_comparisons(std::vector<Model>& models, const std::string& type) {
 }
 // clang-format on
 
-TEST(Scalar, Comparisons) {
-  std::vector<Model> models;
+TEST(Scalar, OperationsMatchTheirModels) {
+  std::vector<Model> models = arithmetic();
+  for (const Model& model : of_both_widths<u32>()) models.push_back(model);
+  for (const Model& model : of_both_widths<u64>()) models.push_back(model);
   add_comparisons<u32>(models, "u32");
   add_comparisons<i32>(models, "i32");
   check_scalar_models(models);
@@ -144,7 +143,7 @@ TEST(Scalar, Comparisons) {
 
 TEST(Scalar, ChangesOfExec) {
   constexpr const char* kGiven = "s[2:3]=0xa exec=0xc";
-  run_cases({
+  run_translated_cases({
       {"and", "s_and_saveexec_b64 s[0:1], s[2:3]", kGiven, "s[0:1]=0xc exec=8 scc=1"},
       {"or", "s_or_saveexec_b64 s[0:1], s[2:3]", kGiven, "s[0:1]=0xc exec=0xe scc=1"},
       {"xor", "s_xor_saveexec_b64 s[0:1], s[2:3]", kGiven, "s[0:1]=0xc exec=6 scc=1"},
@@ -158,26 +157,26 @@ TEST(Scalar, ChangesOfExec) {
       {"wrexec gives the new mask", "s_andn1_wrexec_b64 s[0:1], s[2:3]", kGiven, "s[0:1]=4 exec=4 scc=1"},
       {"in both forms", "s_andn2_wrexec_b64 s[0:1], s[2:3]", kGiven, "s[0:1]=2 exec=2 scc=1"},
       {"the source may be the result", "s_and_saveexec_b64 s[2:3], s[2:3]", kGiven, "s[2:3]=0xc exec=8 scc=1"},
-      {"SCC says that no lane is left", "s_and_saveexec_b64 s[0:1], 0", "scc=1", "s[0:1]=-1 exec=0 scc=0"},
-      {"each half can be written", "s_mov_b32 exec_hi, 1 ; s_mov_b32 vcc_hi, 2", "",
-       "exec=0x1ffffffff vcc=0x200000000"},
+      {"SCC says that no lane is left", "s_and_saveexec_b64 s[0:1], 0", "scc=1 exec=5", "s[0:1]=5 exec=0 scc=0"},
   });
+  run_translated_cases(
+      {
+          {"all 64 lanes are saved", "s_and_saveexec_b64 s[0:1], 0", "scc=1", "s[0:1]=-1 exec=0 scc=0"},
+          {"each half can be written", "s_mov_b32 exec_hi, 1 ; s_mov_b32 vcc_hi, 2", "",
+           "exec=0x1ffffffff vcc=0x200000000"},
+      },
+      {"gfx90a", "gfx1100 wave64"});
 }
 
 TEST(Scalar, Operands) {
-  run_cases({
+  run_translated_cases({
       {"movk extends the sign", "s_movk_i32 s0, 0x8001", "", "s0=0xffff8001"},
       {"an inline integer is as wide as its operand", "s_mov_b64 s[0:1], -16 ; s_mov_b32 s2, -16", "",
        "s[0:1]=-16 s2=-16"},
       {"so is an inline float", "s_mov_b64 s[0:1], 0.5 ; s_mov_b32 s2, -4.0", "", "s[0:1]=0.5 s2=-4.0f"},
       {"an unsigned literal extends with zeros", "s_mov_b64 s[0:1], 0x80000000", "", "s[0:1]=0x80000000"},
-      {"a signed one with its sign", "s_ashr_i64 s[0:1], 0x80000000, 4", "", "s[0:1]=-0x8000000 scc=1"},
-      {"conditions are sources", "s_mov_b32 s0, src_scc ; s_mov_b32 s1, src_vccz ; s_mov_b32 s2, src_execz",
-       "scc=1 vcc=0x100000000 exec=0", "s0=1,0,1"},
-      {"an aperture spans 4 GiB",
-       "s_mov_b64 s[16:17], src_shared_base ; s_mov_b64 s[18:19], src_shared_limit ; s_xor_b64 s[0:1], s[16:17], "
-       "s[18:19]",
-       "", "s[0:1]=0xffffffff scc=1"},
+      {"a signed one with its sign", "s_ashr_i64 s[0:1], -0x80000000, 4", "", "s[0:1]=-0x8000000 scc=1"},
+      {"SCC is a source", "s_mov_b32 s0, src_scc", "scc=1", "s0=1"},
       {"M0 indexes a source", "s_movrels_b32 s0, s2 ; s_movrels_b64 s[8:9], s[2:3]", "m0=2 s4=7,8", "s0=7 s8=7,8"},
       {"or a result", "s_movreld_b32 s0, 5 ; s_movreld_b64 s[8:9], -1", "m0=2", "s2=5 s10=-1,-1"},
       {"out of range reads s0 and writes nothing", "s_movrels_b32 s1, s2 ; s_movreld_b32 s2, 5", "m0=1000 s0=9",
@@ -185,23 +184,30 @@ TEST(Scalar, Operands) {
   });
 }
 
+TEST(Scalar, SourcesOfSomeGenerations) {
+  run_translated_cases(
+      {
+          {"whether masks are empty", "s_mov_b32 s1, src_vccz ; s_mov_b32 s2, src_execz", "vcc=0x100000000 exec=0",
+           "s1=0,1"},
+      },
+      with_lanes(64, some_targets_between(Gfx::k9, Gfx::k103)));
+  run_translated_cases(
+      {
+          {"an aperture spans 4 GiB",
+           "s_mov_b64 s[16:17], src_shared_base ; s_mov_b64 s[18:19], src_shared_limit ; s_xor_b64 s[0:1], s[16:17], "
+           "s[18:19]",
+           "", "s[0:1]=0xffffffff scc=1"},
+      },
+      {"gfx90a", "gfx1100", "gfx1250"});
+}
+
 TEST(Scalar, HardwareRegisters) {
-  run_cases({
-      {"a field of MODE is read", "s_getreg_b32 s0, hwreg(HW_REG_MODE, 4, 4)", "mode=0x3a5", "s0=0xa"},
-      {"and written", "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 2, 2), 0xff", "", "mode=0x3fc"},
+  run_translated_cases({
+      {"a field of MODE is read", "s_getreg_b32 s0, hwreg(1, 4, 4)", "mode=0x3a5", "s0=0xa"},
+      {"and written", "s_setreg_imm32_b32 hwreg(1, 2, 2), 0xff", "", "mode=0x3fc"},
       {"a new rounding mode holds at once",
-       "v_add_f32 v0, 1.0, v2 ; s_setreg_b32 hwreg(HW_REG_MODE, 0, 2), s0 ; v_add_f32 v1, 1.0, v2", "s0=1 v2=1.0e-20f",
+       "v_add_f32 v0, 1.0, v2 ; s_setreg_b32 hwreg(1, 0, 2), s0 ; v_add_f32 v1, 1.0, v2", "s0=1 v2=1.0e-20f",
        "v0=1.0f v1=0x3f800001 mode=0x3f1"},
-      {"STATUS has SCC, EXECZ and VCCZ",
-       "s_getreg_b32 s0, hwreg(HW_REG_STATUS, 0, 1) ; s_getreg_b32 s1, hwreg(HW_REG_STATUS, 9, 2)", "scc=1",
-       "s0=1 s1=2"},
-      {"older compilers find the apertures in SH_MEM_BASES",
-       "s_getreg_b32 s16, hwreg(HW_REG_SH_MEM_BASES, 16, 16) ; s_getreg_b32 s17, hwreg(HW_REG_SH_MEM_BASES, 0, 16) ; "
-       "s_lshl_b64 s[16:17], s[16:17], 16 ; s_mov_b64 s[18:19], src_shared_base ; s_mov_b64 s[20:21], src_private_base "
-       "; "
-       "s_sub_u32 s0, s16, s19 ; s_sub_u32 s1, s17, s21",
-       "", "s0=0,0"},
-      {"the first wave is in the first place", "s_getreg_b32 s0, hwreg(HW_REG_HW_ID, 0, 16)", "", "s0=0"},
       {"the shader clock advances",
        "s_memtime s[16:17] ; 1: s_memtime s[18:19] ; s_cmp_eq_u64 s[16:17], s[18:19] ; s_cbranch_scc1 1b", "scc=1",
        "scc=0"},
@@ -209,6 +215,22 @@ TEST(Scalar, HardwareRegisters) {
        "s_memrealtime s[16:17] ; 1: s_memrealtime s[18:19] ; s_cmp_eq_u64 s[16:17], s[18:19] ; s_cbranch_scc1 1b",
        "scc=1", "scc=0"},
   });
+  run_translated_cases(
+      {
+          {"STATUS has SCC, EXECZ and VCCZ",
+           "s_getreg_b32 s0, hwreg(HW_REG_STATUS, 0, 1) ; s_getreg_b32 s1, hwreg(HW_REG_STATUS, 9, 2)", "scc=1",
+           "s0=1 s1=2"},
+          {"older compilers find the apertures in SH_MEM_BASES",
+           "s_getreg_b32 s16, hwreg(HW_REG_SH_MEM_BASES, 16, 16) ; s_getreg_b32 s17, hwreg(HW_REG_SH_MEM_BASES, 0, 16) "
+           "; "
+           "s_lshl_b64 s[16:17], s[16:17], 16 ; s_mov_b64 s[18:19], src_shared_base ; s_mov_b64 s[20:21], "
+           "src_private_base "
+           "; "
+           "s_sub_u32 s0, s16, s19 ; s_sub_u32 s1, s17, s21",
+           "", "s0=0,0"},
+      },
+      some_targets_between(Gfx::k9, Gfx::k90a));
+  run_cases({{"the first wave is in the first place", "s_getreg_b32 s0, hwreg(HW_REG_HW_ID, 0, 16)", "", "s0=0"}});
 }
 
 TEST(Scalar, ConditionalBranches) {
@@ -216,8 +238,8 @@ TEST(Scalar, ConditionalBranches) {
       {"s_branch", [](const WaveState&) { return true; }},
       {"s_cbranch_scc0", [](const WaveState& wave) { return wave.scc == 0; }},
       {"s_cbranch_scc1", [](const WaveState& wave) { return wave.scc == 1; }},
-      {"s_cbranch_vccz", [](const WaveState& wave) { return wave.vcc == 0; }},
-      {"s_cbranch_vccnz", [](const WaveState& wave) { return wave.vcc != 0; }},
+      {"s_cbranch_vccz", [](const WaveState& wave) { return (wave.vcc & wave.exec) == 0; }},
+      {"s_cbranch_vccnz", [](const WaveState& wave) { return (wave.vcc & wave.exec) != 0; }},
       {"s_cbranch_execz", [](const WaveState& wave) { return wave.exec == 0; }},
       {"s_cbranch_execnz", [](const WaveState& wave) { return wave.exec != 0; }},
       {"s_cbranch_cdbgsys", [](const WaveState&) { return false; }},
@@ -225,6 +247,7 @@ TEST(Scalar, ConditionalBranches) {
       {"s_cbranch_cdbgsys_or_user", [](const WaveState&) { return false; }},
       {"s_cbranch_cdbgsys_and_user", [](const WaveState&) { return false; }},
   };
+  // VCC is within EXEC, so that their product leaves out just the half that a wave of 32 lanes ignores.
   std::vector<WaveState> waves;
   for (const char* given : {"exec=0", "scc=1", "vcc=1 exec=1", "vcc=0x100000000 exec=0x100000000"})
     assign(waves.emplace_back(), given);
@@ -233,15 +256,16 @@ TEST(Scalar, ConditionalBranches) {
     snippets.push_back(modelled(fmt::format("{} 1f ; s_mov_b32 s0, 1 ; 1:", name), waves, [is_taken](WaveState& wave) {
       if (!is_taken(wave)) wave.s[0] = 1;
     }));
-  run_snippets(snippets);
+  run_translated(snippets);
 }
 
 TEST(Scalar, ControlFlow) {
-  run_cases({
+  run_translated_cases({
       {"a loop outlasts many turns", "1: s_add_u32 s0, s0, 1 ; s_cmp_lt_u32 s0, 1000000 ; s_cbranch_scc1 1b", "s0=0",
        "s0=1000000"},
       {"lanes leave a loop one by one",
-       "1: v_add_u32 v0, 2, v0 ; v_cmpx_lt_u32 vcc, v0, v1 ; s_cbranch_execnz 1b ; s_mov_b64 exec, -1",
+       "1: v_add_co_u32 v0, s[16:17], 2, v0 ; v_cmpx_lt_u32 s[16:17], v0, v1 ; s_cbranch_execnz 1b ; s_mov_b64 exec, "
+       "-1",
        "v0=0 v1=lane*2", "v0=lane*2 v0@0=2"},
       {"a call returns",
        "s_call_b64 s[30:31], 1f ; s_mov_b32 s1, s0 ; s_branch 2f ; 1: s_mov_b32 s0, 7 ; s_setpc_b64 s[30:31] ; 2:", "",
@@ -268,10 +292,11 @@ TEST(Scalar, ControlFlow) {
       {"as does this", "s_mov_b32 s0, 1 ; s_endpgm_saved", "", ""},
       {"a debug trap goes on", "s_trap 3 ; s_mov_b32 s0, 1", "", "s0=1"},
       {"hints change nothing",
-       "s_nop 3 ; s_waitcnt 0 ; s_sleep 1 ; s_wakeup ; s_setprio 2 ; s_icache_inv ; s_incperflevel 1 ; s_decperflevel "
-       "1 ; "
-       "s_ttracedata ; s_sethalt 0 ; s_setkill 0 ; s_barrier ; s_mov_b32 s0, 1",
+       "s_nop 3 ; s_sleep 1 ; s_wakeup ; s_setprio 2 ; s_icache_inv ; s_incperflevel 1 ; s_decperflevel 1 ; "
+       "s_ttracedata ; s_sethalt 0 ; s_mov_b32 s0, 1",
        "", "s0=1"},
+      {"nor do these", "s_waitcnt 0 ; s_setkill 0 ; s_mov_b32 s0, 1", "", "s0=1"},
+      {"one wave passes a barrier by itself", "s_barrier ; s_mov_b32 s0, 1", "", "s0=1"},
   });
 }
 

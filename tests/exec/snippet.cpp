@@ -270,7 +270,8 @@ void run_snippets(const std::vector<Snippet>& snippets, const std::string& targe
       for (size_t wave = 0; wave < snippet.waves.size() && problem.empty(); ++wave)
         problem = snippet.check(before[wave], states[wave]);
       if (problem.empty()) continue;
-      ADD_FAILURE() << snippet.code << " (" << snippet.why << ") for " << target << " on " << level << ": " << problem;
+      ADD_FAILURE() << snippet.code.substr(0, snippet.code.find('\n')) << " (" << snippet.why << ") for " << target
+                    << " on " << level << ": " << problem;
       break;
     }
   }
