@@ -42,10 +42,10 @@ bool Barriers::ends_wait(u32 wave) {
   return (std::exchange(released, released & ~(1u << wave)) >> wave & 1) != 0;
 }
 
+// It stays a member of a named barrier that it has not left.
 void Barriers::end_wave(u32 wave) {
   alive_ &= ~(1u << wave);
   complete_if_all_arrived(kWorkgroup);
-  if (named_in_use_) leave(wave);
 }
 
 void Barriers::initialise(u32 barrier, u32 members) {
@@ -73,7 +73,7 @@ void Barriers::join(u32 wave, u32 barrier) {
 
 bool Barriers::leave(u32 wave) {
   const u32 barrier = joined_by(wave);
-  if (barrier == kWorkgroup) return false;
+  if (barrier == kWorkgroup) return true;
   join(wave, kWorkgroup);
   u32& members = named_[barrier].counts.members;
   if (members != 0) --members;

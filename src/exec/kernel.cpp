@@ -75,6 +75,7 @@ CodeTraits traits_of(const DeviceDescription& device, const KernelDescriptor& de
       .first_agpr = descriptor.first_agpr(),
       .granted_vgprs = granted,
       .id_registers = processor.has_packed_workitem_ids() ? 1 : u32(descriptor.field("enable_vgpr_workitem_id") + 1),
+      .named_barriers = u32(descriptor.field("named_bar_cnt") * 4),
       .initial_mode = initial_mode_of(descriptor),
       .sramecc = device.arch.sramecc == Feature::kOn,
       .dynamic_vgprs = dynamic};

@@ -20,7 +20,7 @@ const Step* Program::find_or_lower(u64 location) {
     const u64 entry = location & ~kKernelStart;
     if (fetch(pc_of(entry)).empty()) return nullptr;
     std::vector<Site> sites = find_sites(
-        decoder_, traits_.lanes, [&](u64 pc) { return fetch(pc); }, entry,
+        decoder_, traits_, [&](u64 pc) { return fetch(pc); }, entry,
         [&](u64 other) { return other != entry && entries_.contains(other); });
     const auto entries = lower(traits_, std::move(sites), location, code_.emplace_back());
     entries_.insert(entries.begin(), entries.end());

@@ -55,6 +55,21 @@ constexpr std::optional<int> dpp_source(u32 control, int lane, bool within_rows)
 
 constexpr int dpp8_source(u32 selects, int lane) { return (lane & ~7) | int(selects >> 3 * (lane & 7) & 7); }
 
+// v_permlane16 reads within the lane's own row, and v_permlanex16 within the other row of the same 32 lanes.
+constexpr u32 row_source(u32 lane, u32 select, bool across) {
+  return ((lane & ~15u) ^ (across ? 16 : 0)) | (select & 15);
+}
+
+// gfx1250's shuffles work within groups. A lane whose source would lie beyond its group reads itself.
+constexpr u32 group_width(u32 asked) { return std::has_single_bit(asked) && asked < 32 ? asked : 32; }
+constexpr u32 group_broadcast_source(u32 lane, u32 select, u32 width) { return bfi(width - 1, select, lane); }
+constexpr u32 group_up_source(u32 lane, u32 by, u32 width) { return by <= lane % width ? lane - by : lane; }
+constexpr u32 group_down_source(u32 lane, u32 by, u32 width) { return by < width - lane % width ? lane + by : lane; }
+// This one may reach into an earlier group.
+constexpr u32 group_xor_source(u32 lane, u32 flips, u32 width) {
+  return (lane ^ flips) <= (lane | (width - 1)) ? lane ^ flips : lane;
+}
+
 // ds_swizzle_b32 works within each 32 lanes.
 constexpr int swizzle_source(u32 pattern, int lane) {
   const u32 own = lane & 31, mask = pattern & 31, second = pattern >> 5 & 31;

@@ -59,7 +59,7 @@ TEST(Faults, SayWhatHappenedAndWhere) {
       {"v_mfma_f32_4x4x1f32 a[0:3], v0, v1, a[0:3]", kUnsupported, "matrix instructions"},
       {"image_load v0, v0, s[0:7] dmask:0x1", kUnsupported, "image instructions"},
       {"s_rfe_b64 s[0:1]", kUnsupported, "s_rfe_b64"},
-      {"s_sethalt 1", kUnsupported, "a halt"},
+      {"s_sethalt 1", kTrap, "a halt"},
       {"s_sendmsg sendmsg(MSG_GS_DONE, GS_OP_NOP)", kUnsupported, "messages other than MSG_INTERRUPT"},
       {"s_getreg_b32 s0, hwreg(HW_REG_TRAPSTS)", kUnsupported, "reads of hardware register 3"},
       {"s_setreg_b32 hwreg(HW_REG_STATUS), s0", kUnsupported, "writes of hardware register 2"},

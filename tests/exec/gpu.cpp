@@ -119,7 +119,13 @@ std::vector<u64> Gpu::load(const std::vector<KernelText>& kernels, const std::st
   if (lanes != processor.default_wave_size()) flags.emplace_back("-mwavefrontsize64");
   if (processor.gfx >= Gfx::k11)
     flags.insert(flags.end(), {"-Xclangas", "-target-feature", "-Xclangas", "+real-true16"});
-  const std::string file = read_file(inputs.assemble(assembly, std::string(processor.name), flags));
+  std::vector<u64> descriptors = load_file(inputs.assemble(assembly, std::string(processor.name), flags));
+  if (descriptors.size() != kernels.size()) throw std::logic_error("the code object lacks some of its kernels");
+  return descriptors;
+}
+
+std::vector<u64> Gpu::load_file(const std::string& path) {
+  const std::string file = read_file(path);
   const CodeObject object({reinterpret_cast<const u8*>(file.data()), file.size()});
 
   const std::vector<Segment> segments = object.segments();
@@ -131,7 +137,6 @@ std::vector<u64> Gpu::load(const std::vector<KernelText>& kernels, const std::st
   }
   std::vector<u64> descriptors;
   for (const KernelCode& kernel : object.kernels()) descriptors.push_back(base + kernel.descriptor_address);
-  if (descriptors.size() != kernels.size()) throw std::logic_error("the code object lacks some of its kernels");
   return descriptors;
 }
 

@@ -45,6 +45,8 @@ class Gpu {
   // Returns the addresses of their descriptors. `macros` goes before the first kernel. From gfx11 the assembler wants
   // 16-bit operands written as v0.l and v0.h.
   std::vector<u64> load(const std::vector<KernelText>& kernels, const std::string& macros = {});
+  // The same, for a code object that is already built.
+  std::vector<u64> load_file(const std::string& path);
   // A launch of one wave.
   Launch prepare(u64 descriptor, u64 arguments = 0, const std::string& host_level = {});
   Launch prepare(const KernelText& kernel, u64 arguments = 0) { return prepare(load({kernel})[0], arguments); }

@@ -70,6 +70,43 @@ void lower_jump(Emitter& out) {
                 out.source(instruction.src[0], Type::kU64), Source::of(out.next_pc()));
 }
 
+WAVETANK_HANDLER void add_addresses(Wave& wave, const Step* step) {
+  wave.set_scalar(step->dst, wave.scalar_source<u64>(step, 0) + step->constant[1]);
+  WAVETANK_NEXT(wave, step);
+}
+
+void lower_relative_jump(Emitter& out) {
+  const u8 target = out.temporary_slot();
+  out.emit(add_addresses, {out.source(out.instruction().src[0], Type::kI64), Source::of(out.next_pc())}).dst = target;
+  emit_indirect(out, jump, out.site().location, kDiscardSlot, Source::in_slot(target), {});
+}
+
+// A subvector loop runs its body for each half of the wave in turn, with the other half's EXEC kept in `dst`.
+WAVETANK_HANDLER void begin_subvector_loop(Wave& wave, const Step* step) {
+  if (wave.exec() == 0) WAVETANK_CONTINUE_IN(branch, wave, step);
+  wave.scalars[step->dst] = wave.scalars[kExec] == 0 ? 0 : std::exchange(wave.scalars[kExec + 1], 0);
+  WAVETANK_NEXT(wave, step);
+}
+
+WAVETANK_HANDLER void end_subvector_loop(Wave& wave, const Step* step) {
+  u32& kept = wave.scalars[step->dst];
+  if (wave.scalars[kExec + 1] != 0) {
+    wave.scalars[kExec] = kept;
+  } else if (kept != 0) {
+    wave.scalars[kExec + 1] = std::exchange(kept, std::exchange(wave.scalars[kExec], 0));
+    WAVETANK_CONTINUE_IN(branch, wave, step);
+  }
+  WAVETANK_NEXT(wave, step);
+}
+
+Rule subvector_rule(Handler run) {
+  return [run](Emitter& out) {
+    if (out.traits().lanes != kMaxLanes) refuse("it in a wave of 32 lanes");
+    const u8 kept = out.slot_of(out.instruction().dst);
+    out.emit_branch(run, *out.site().target).dst = kept;
+  };
+}
+
 void save_next_pc(Emitter& out) {
   out.copy_to_slot(out.slot_of(out.instruction().dst), Source::of(out.next_pc()), Type::kU64);
 }
@@ -138,6 +175,11 @@ WAVETANK_HANDLER void stop(Wave& wave, const Step* step) {
   wave.stop(kWhy, step + 1);
 }
 
+WAVETANK_HANDLER void allocate_registers(Wave& wave, const Step* step) {
+  wave.scalars[kSccSlot] = i64{wave.scalar_source<u32>(step, 0)} <= step->control;
+  WAVETANK_NEXT(wave, step);
+}
+
 WAVETANK_HANDLER void interrupt_host(Wave& wave, const Step* step) {
   switch_host_mode(wave.host_mode, kDefaultHostMode);
   if (*wave.services->on_interrupt) (*wave.services->on_interrupt)();
@@ -194,6 +236,10 @@ void add_control_rules(Rules& rules) {
     emit_indirect(out, join, out.site().location, 0, out.source(out.instruction().src[0], Type::kU32), {});
   };
 
+  rules["s_subvector_loop_begin"] = subvector_rule(begin_subvector_loop);
+  rules["s_subvector_loop_end"] = subvector_rule(end_subvector_loop);
+
+  rules["s_add_pc_i64"] = lower_relative_jump;
   rules["s_getpc_b64"] = save_next_pc;
   rules["s_setpc_b64"] = [](Emitter& out) {
     out.emit(note_return, {out.source(out.instruction().src[0], Type::kU64)});
@@ -225,7 +271,16 @@ void add_control_rules(Rules& rules) {
     if (out.instruction().immediate & 1) out.emit(stop<Wave::State::kDone>);
   };
   rules["s_sethalt"] = [](Emitter& out) {
-    if (out.instruction().immediate & 1) refuse("a halt, which only a debugger could end");
+    if (out.instruction().immediate & 1)
+      throw Refusal{Fault::Kind::kTrap, "trap: a halt, which only a debugger could end"};
+  };
+  rules["v_illegal"] = rules["s_code_end"] = [](Emitter& /*out*/) {
+    throw Refusal{Fault::Kind::kTrap, "trap: an instruction that is there to be illegal"};
+  };
+  // A wave has all the registers that it could ask for from its start, so a request fails only if it is too large.
+  rules["s_alloc_vgpr"] = [](Emitter& out) {
+    out.emit(allocate_registers, {out.source(out.instruction().src[0], Type::kU32)}).control =
+        out.traits().dynamic_vgprs ? i32(out.traits().vector_registers) : -1;
   };
 
   // Every access is complete when its step ends, and no debugger or profiler is ever attached.

@@ -27,7 +27,8 @@ WAVETANK_HANDLER void write_lane(Wave& wave, const Step* step) {
 WAVETANK_HANDLER void permute_forwards(Wave& wave, const Step* step) {
   std::array<u32, kMaxLanes> received{};
   for (const u32 lane : LanesOf(wave.exec()))
-    received[(wave.row(step->src[0])[lane] + step->control) >> 2 & (wave.lanes - 1)] = wave.row(step->src[1])[lane];
+    received[lane::bfi(step->bytes - 1, (wave.row(step->src[0])[lane] + step->control) >> 2, lane)] =
+        wave.row(step->src[1])[lane];
   for (const u32 lane : LanesOf(wave.exec())) wave.row(step->dst)[lane] = received[lane];
   WAVETANK_NEXT(wave, step);
 }
@@ -53,6 +54,8 @@ void lower_permute(Emitter& out, Handler run) {
   step.dst = out.row_of(instruction.dst);
   step.src = {out.row_of(instruction.memory.address), out.row_of(instruction.src[0])};
   step.control = instruction.memory.offset;
+  // How far a permute reaches. On gfx10 and gfx11 each half of a wave keeps to itself.
+  step.bytes = out.traits().gfx() >= Gfx::k10 && out.traits().gfx() < Gfx::k12 ? 32 : out.traits().lanes;
 }
 
 // The value comes in the address field, and the pattern in the offset.
@@ -80,6 +83,10 @@ void add_cross_lane_rules(Rules& rules) {
   rules["v_readlane_b32"] = rules["v_readfirstlane_b32"] = lower_read_lane;
   rules["v_writelane_b32"] = lower_write_lane;
   rules["ds_bpermute_b32"] = [](Emitter& out) { lower_permute(out, out.handlers().permute); };
+  rules["ds_bpermute_fi_b32"] = [](Emitter& out) {
+    lower_permute(out, out.handlers().permute);
+    out.last_step().modifiers = true;
+  };
   rules["ds_permute_b32"] = [](Emitter& out) { lower_permute(out, permute_forwards); };
   rules["ds_swizzle_b32"] = lower_swizzle;
 }

@@ -22,6 +22,7 @@ struct CodeTraits {
   u32 vector_registers = 0, first_agpr = 0;  // That it may use, with the AGPRs after the VGPRs.
   u32 granted_vgprs = 0;                     // At its start. These decide how many waves fit.
   u32 id_registers = 1;                      // That hold work-item IDs at its start.
+  u32 named_barriers = 0;
   Mode initial_mode{};
   bool sramecc = false;
   bool dynamic_vgprs = false;

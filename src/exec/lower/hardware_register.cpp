@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
 
 #include "exec/clocks.h"
@@ -13,30 +14,69 @@
 namespace wavetank {
 namespace {
 
-using Id = HardwareField::Id;
-
-u32 read_register(const Wave& wave, const Step* step, Id id) {
-  switch (id) {
-    case Id::kMode:
-      return (wave.mode.bits & ~mode_bits_always_set(*wave.services->program->traits().processor)) | step->constant[0];
-    case Id::kStatus: {
-      constexpr unsigned kExeczBit = 9, kVcczBit = 10, kValidBit = 16;
-      return wave.scalars[kSccSlot] | u32{wave.exec() == 0} << kExeczBit |
-             u32{(wave.scalar<u64>(kVcc) & wave.all_lanes) == 0} << kVcczBit | 1u << kValidBit;
-    }
-    case Id::kHardwareId: {
-      // As if workgroups were dealt out to compute units in turn, and waves to SIMDs.
-      const u32 unit = wave.workgroup_index % wave.services->compute_units;
-      return wave.index / 4 | wave.index % 4 << 4 | unit % 16 << 8 | unit / 16 % 8 << 13;
-    }
-    default:
-      return kSharedAperture | kPrivateAperture >> 16;
-  }
+template <u64 kHertz>
+u64 clock_ticks() {
+  using Ticks = std::chrono::duration<u64, std::ratio<1, kHertz>>;
+  return std::chrono::duration_cast<Ticks>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
+const Processor& processor_of(const Wave& wave) { return *wave.services->program->traits().processor; }
+
+// As if workgroups were dealt out to compute units in turn, and waves to SIMDs.
+u32 compute_unit(const Wave& wave) { return wave.workgroup_index % wave.services->compute_units; }
+
+u32 mode(const Wave& wave) { return wave.mode.bits & ~mode_bits_always_set(processor_of(wave)); }
+
+u32 status(const Wave& wave) {
+  constexpr unsigned kExeczBit = 9, kVcczBit = 10, kValidBit = 16;
+  return u32{wave.exec() == 0} << kExeczBit | u32{(wave.scalar<u64>(kVcc) & wave.all_lanes) == 0} << kVcczBit |
+         1u << kValidBit;
+}
+
+template <u32 kEngines>
+u32 place_on_die(const Wave& wave) {
+  return wave.index / 4 | wave.index % 4 << 4 | compute_unit(wave) % 16 << 8 | compute_unit(wave) / 16 % kEngines << 13;
+}
+
+u32 place_in_wgp(const Wave& wave) {
+  const u32 wgp = compute_unit(wave);
+  return wave.index / 4 | wave.index % 4 << 8 | wgp % 4 << 10 | wgp / 4 % 2 << 16 | wgp / 8 % 8 << 18;
+}
+
+struct Readable {
+  u32 id;
+  Gfx first, last;
+  u32 (*read)(const Wave&);
+};
+
+using enum Gfx;
+constexpr u32 kFlatScratchLow = 20, kFlatScratchHigh = 21, kSchedulingMode = 26;
+
+// clang-format off
+constexpr Readable kReadable[] = {
+    {HardwareField::kMode, k8, k1250, mode},
+    {2, k8, k115, [](const Wave& wave) { return status(wave) | wave.scalars[kSccSlot]; }},    // STATUS
+    {2, k12, k1250, status},
+    {4, k942, k950, place_on_die<4>},                                                         // HW_ID
+    {4, k8, k115, place_on_die<8>},
+    {4, k12, k1250, [](const Wave& wave) { return wave.scalars[kSccSlot] << 9; }},            // STATE_PRIV
+    {15, k9, k115, [](const Wave&) { return kSharedAperture | kPrivateAperture >> 16; }},     // SH_MEM_BASES
+    {20, k942, k950, [](const Wave& wave) { return compute_unit(wave) / 64; }},               // XCC_ID
+    {kFlatScratchLow, k10, k1250, [](const Wave& wave) { return wave.scalars[kFlatScratch]; }},
+    {kFlatScratchHigh, k10, k1250, [](const Wave& wave) { return wave.scalars[kFlatScratch + 1]; }},
+    {23, k10, k1250, place_in_wgp},                                                           // HW_ID1
+    {24, k10, k1250, [](const Wave&) { return 1u << 8; }},                                    // HW_ID2: a compute queue.
+    {28, k1250, k1250, [](const Wave&) { return 0u; }},                                       // IB_STS2: no cluster.
+    {29, k103, k115, [](const Wave&) { return u32(clock_ticks<kShaderClockHertz>() & low_bits(20)); }},
+    {29, k12, k12, [](const Wave&) { return u32(clock_ticks<kShaderClockHertz>()); }},        // SHADER_CYCLES
+    {30, k12, k12, [](const Wave&) { return u32(clock_ticks<kShaderClockHertz>() >> 32); }},
+};
+// clang-format on
+
+// Its first constant has the bits that are kept in the location.
 WAVETANK_HANDLER void get_register(Wave& wave, const Step* step) {
   const HardwareField field(step->control);
-  wave.scalars[step->dst] = (read_register(wave, step, field.id) & field.mask) >> field.shift;
+  wave.scalars[step->dst] = ((step->pointer<Readable>()->read(wave) | step->constant[0]) & field.mask) >> field.shift;
   WAVETANK_NEXT(wave, step);
 }
 
@@ -48,54 +88,75 @@ WAVETANK_HANDLER void set_mode_field(Wave& wave, const Step* step) {
                     "unsupported instruction: wavetank does not run s_setreg that turns on exceptions, FP16_OVFL, "
                     "register indexing or VSKIP",
                     step->pc};
-  set_mode(wave, {(wave.mode.bits & ~field.mask) | (value & ~kModeBitsFixed) |
-                  mode_bits_always_set(*wave.services->program->traits().processor)});
+  set_mode(wave,
+           {(wave.mode.bits & ~field.mask) | (value & ~kModeBitsFixed) | mode_bits_always_set(processor_of(wave))});
   WAVETANK_NEXT(wave, step);
 }
 
 // The bits of MODE that are kept in the location instead.
-Source modes_of_location(const Emitter& out) {
-  return Source::of((out.site().location & (kIndexing | kSkipping)) << 27);
+Source modes_of(u64 location) {
+  return Source::of((location & (kIndexing | kSkipping)) << 27 | std::rotl(u8(location >> kRegisterBanksShift), 2)
+                                                                     << kModeBanksShift);
 }
 
 void lower_get(Emitter& out) {
-  const Id id = HardwareField(out.instruction().immediate).id;
-  if (id != Id::kMode && id != Id::kStatus && id != Id::kHardwareId && id != Id::kMemoryBases)
-    refuse(fmt::format("reads of hardware register {}", u8(id)));
+  const u32 id = HardwareField(out.instruction().immediate).id;
+  const Gfx gfx = out.traits().gfx();
+  const Readable* found = std::ranges::find_if(
+      kReadable, [&](const Readable& row) { return row.id == id && row.first <= gfx && gfx <= row.last; });
+  if (found == std::end(kReadable)) refuse(fmt::format("reads of hardware register {}", id));
   const u8 dst = out.slot_of(out.instruction().dst);
-  Step& step = out.emit(get_register, {modes_of_location(out)});
+  Step& step = out.emit(get_register, {id == HardwareField::kMode ? modes_of(out.site().location) : Source{}});
   step.dst = dst;
   step.control = out.instruction().immediate;
+  step.set_pointer(found);
 }
 
 void lower_set(Emitter& out) {
   const Instruction& instruction = out.instruction();
-  const Id id = HardwareField(instruction.immediate).id;
-  if (id == Id::kFlatScratchLow || id == Id::kFlatScratchHigh)
-    return out.copy_to_slot(kFlatScratch + (id == Id::kFlatScratchHigh), out.source(instruction.src[0], Type::kU32),
-                            Type::kU32);
-  if (id != Id::kMode) refuse(fmt::format("writes of hardware register {}", u8(id)));
-  out.emit(set_mode_field, {out.source(instruction.src[0], Type::kU32), modes_of_location(out)}).control =
-      instruction.immediate;
+  const HardwareField field(instruction.immediate);
+  const Gfx gfx = out.traits().gfx();
+  const Source value = out.source(instruction.src[0], Type::kU32);
+  if (field.id == HardwareField::kMode) {
+    out.emit(set_mode_field, {value, modes_of(*out.site().next)}).control = instruction.immediate;
+  } else if ((field.id == kFlatScratchLow || field.id == kFlatScratchHigh) && field.mask == ~0u &&
+             (gfx == k10 || gfx == k103)) {
+    out.copy_to_slot(kFlatScratch + field.id - kFlatScratchLow, value, Type::kU32);
+  } else if (field.id != kSchedulingMode || gfx < k10) {
+    refuse(fmt::format("writes of hardware register {}", field.id));
+  }
 }
 
 void lower_set_nibble(Emitter& out, unsigned shift) {
   out.emit(set_mode_field, {Source::of(out.instruction().immediate)}).control =
-      i32(u32(Id::kMode) | shift << 6 | 3 << 11);
+      i32(HardwareField::kMode | shift << 6 | 3 << 11);
 }
 
-template <u64 kHertz>
+template <u64 kHertz, typename T>
 WAVETANK_HANDLER void read_clock(Wave& wave, const Step* step) {
-  using Ticks = std::chrono::duration<u64, std::ratio<1, kHertz>>;
-  wave.set_scalar(step->dst,
-                  std::chrono::duration_cast<Ticks>(std::chrono::steady_clock::now().time_since_epoch()).count());
+  wave.set_scalar(step->dst, T(clock_ticks<kHertz>()));
   WAVETANK_NEXT(wave, step);
 }
 
 template <u64 kHertz>
 void lower_clock(Emitter& out) {
-  const u8 dst = out.slot_of(out.instruction().dst);
-  out.emit(read_clock<kHertz>).dst = dst;
+  const Operand& result = out.instruction().dst;
+  const u8 dst = out.slot_of(result);
+  out.emit(result.dwords == 1 ? read_clock<kHertz, u32> : read_clock<kHertz, u64>).dst = dst;
+}
+
+// Compilers ask for the queue's doorbell only to report a trap, and a trap never gets that far.
+void lower_question(Emitter& out) {
+  constexpr i64 kGetDoorbell = 0x80, kGetRealTime = 0x83;
+  const Instruction& instruction = out.instruction();
+  if (instruction.src[0].value == kGetRealTime) return lower_clock<kRealTimeClockHertz>(out);
+  if (instruction.src[0].value != kGetDoorbell) refuse("messages that ask for anything but the time or the doorbell");
+  out.copy_to_slot(out.slot_of(instruction.dst), {}, instruction.dst.dwords == 1 ? Type::kU32 : Type::kU64);
+}
+
+WAVETANK_HANDLER void get_wave_index(Wave& wave, const Step* step) {
+  wave.scalars[step->dst] = wave.index;
+  WAVETANK_NEXT(wave, step);
 }
 
 }  // namespace
@@ -106,6 +167,11 @@ void add_hardware_register_rules(Rules& rules) {
   rules["s_round_mode"] = [](Emitter& out) { lower_set_nibble(out, Mode::kRoundShift); };
   rules["s_denorm_mode"] = [](Emitter& out) { lower_set_nibble(out, Mode::kDenormShift); };
   rules["s_memtime"] = rules["s_get_shader_cycles_u64"] = lower_clock<kShaderClockHertz>;
+  rules["s_sendmsg_rtn_b32"] = rules["s_sendmsg_rtn_b64"] = lower_question;
+  rules["s_get_waveid_in_workgroup"] = [](Emitter& out) {
+    const u8 dst = out.slot_of(out.instruction().dst);
+    out.emit(get_wave_index).dst = dst;
+  };
   rules["s_memrealtime"] = lower_clock<kRealTimeClockHertz>;
 }
 

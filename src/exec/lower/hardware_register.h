@@ -8,26 +8,21 @@ namespace wavetank {
 
 // The operand of s_getreg and s_setreg.
 struct HardwareField {
-  enum class Id : u8 {
-    kMode = 1,
-    kStatus = 2,
-    kHardwareId = 4,
-    kMemoryBases = 15,
-    kFlatScratchLow = 20,
-    kFlatScratchHigh = 21
-  };
+  static constexpr u32 kMode = 1;
 
   explicit HardwareField(u32 encoded)
-      : id(Id(bit_field(encoded, 0, 6))),
+      : id(bit_field(encoded, 0, 6)),
         shift(bit_field(encoded, 6, 5)),
         mask(low_bits(bit_field(encoded, 11, 5) + 1) << shift) {}
 
-  Id id;
-  u32 shift, mask;
+  u32 id, shift, mask;
 };
 
 // The bits of MODE that s_setreg may not change here: exception enables, FP16_OVFL, GPR_IDX_EN and VSKIP.
 constexpr u32 kModeBitsFixed = 0x1ff << 12 | 1 << 23 | 3 << 27;
+
+// Where gfx1250's MODE shows the register banks, with the result's first.
+constexpr unsigned kModeBanksShift = 12;
 
 // gfx12 has neither bit, and behaves as if both were set.
 inline u32 mode_bits_always_set(const Processor& processor) {

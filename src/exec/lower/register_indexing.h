@@ -1,5 +1,5 @@
-// Between s_set_gpr_idx_on and s_set_gpr_idx_off, M0 is added to some of a vector instruction's register numbers.
-// Outside, these functions do nothing but name the register.
+// Between s_set_gpr_idx_on and s_set_gpr_idx_off, and in v_movrel, M0 is added to some of a vector instruction's
+// register numbers. Elsewhere these functions do nothing but name the register.
 #pragma once
 
 #include "exec/lower/emitter.h"
@@ -11,5 +11,7 @@ Source indexed_source(Emitter& out, unsigned index, Type type);
 
 // Calls `write` with the row that stands for the instruction's result.
 void write_indexed_result(Emitter& out, const std::function<void(u32 dst)>& write);
+// The same for its first source, which a swap writes too.
+void write_indexed_source(Emitter& out, const std::function<void(u32 dst)>& write);
 
 }  // namespace wavetank

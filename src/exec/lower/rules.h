@@ -53,6 +53,7 @@ void add_formatted_rules(Rules& rules);
 void add_global_sync_rules(Rules& rules);
 void add_hardware_register_rules(Rules& rules);
 void add_known_lanes_rules(Rules& rules);
+void add_permlane_rules(Rules& rules);
 void add_scalar_memory_rules(Rules& rules);
 void add_scalar_rules(Rules& rules);
 void add_tensor_rules(Rules& rules);

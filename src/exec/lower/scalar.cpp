@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "base/bits.h"
 #include "exec/lower/rules.h"
 #include "semantics/atomic.h"
 
@@ -200,7 +201,16 @@ WAVETANK_HANDLER void move_relative(Wave& wave, const Step* step) {
   WAVETANK_NEXT(wave, step);
 }
 
+// Each of the two register numbers has ten bits of M0.
+WAVETANK_HANDLER void move_both_relative(Wave& wave, const Step* step) {
+  const u32 from = step->scalar[0] + bit_field(wave.scalars[kM0], 0, 10),
+            to = step->dst + bit_field(wave.scalars[kM0], 16, 10);
+  if (to < kM0) wave.scalars[to] = wave.scalars[from < kM0 ? from : 0];
+  WAVETANK_NEXT(wave, step);
+}
+
 constexpr ScalarOperation kRelativeMoves[] = {
+    {"s_movrelsd_2_b32", signature_of(move<u32>), move_both_relative},
     {"s_movrels_b32", signature_of(move<u32>), move_relative<u32, false>},
     {"s_movrels_b64", signature_of(move<u64>), move_relative<u64, false>},
     {"s_movreld_b32", signature_of(move<u32>), move_relative<u32, true>},

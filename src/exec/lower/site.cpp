@@ -4,7 +4,8 @@
 #include <unordered_set>
 
 #include "base/bits.h"
-#include "exec/wave.h"
+#include "exec/lower/emitter.h"
+#include "exec/lower/hardware_register.h"
 #include "isa/opcode_table.h"
 
 namespace wavetank {
@@ -47,7 +48,17 @@ std::vector<Instruction> in_turn(Instruction first, const Instruction& second) {
   return {first, second, move};
 }
 
-void find_successors(Site& site) {
+// On gfx1250 an immediate write to any part of MODE also sets the banks, from the bits where MODE has them.
+std::optional<u8> banks_set_by(const Processor& processor, const Instruction& instruction) {
+  const std::string_view name = instruction.opcode->operation;
+  if (name == "s_set_vgpr_msb") return u8(instruction.immediate);
+  if (processor.gfx == Gfx::k1250 && name == "s_setreg_imm32_b32" &&
+      HardwareField(instruction.immediate).id == HardwareField::kMode)
+    return std::rotr(u8(instruction.src[0].value >> kModeBanksShift), 2);
+  return std::nullopt;
+}
+
+void find_successors(const Processor& processor, Site& site) {
   const Instruction& instruction = *site.instruction;
   const std::string_view name = instruction.opcode->operation;
   const u64 next = (site.location & ~kParts) + instruction.size;
@@ -61,8 +72,8 @@ void find_successors(Site& site) {
     site.target = next | kSkipping;
   }
 
-  if (name == "s_set_vgpr_msb")
-    site.next = (next & ~kRegisterBanks) | u64{u8(instruction.immediate)} << kRegisterBanksShift;
+  if (const std::optional<u8> banks = banks_set_by(processor, instruction))
+    site.next = (next & ~kRegisterBanks) | u64{*banks} << kRegisterBanksShift;
 
   const bool through_stack = name == "s_cbranch_g_fork" || name == "s_cbranch_join";
   const bool relative = name == "s_branch" || name == "s_call_b64" || name.starts_with("s_subvector_loop_") ||
@@ -89,7 +100,7 @@ std::vector<Site> sites_of(const Decoder& decoder, u32 lanes, u64 location, cons
   return sites;
 }
 
-std::vector<Site> find_sites(const Decoder& decoder, u32 lanes, const FetchCode& fetch, u64 entry,
+std::vector<Site> find_sites(const Decoder& decoder, const CodeTraits& traits, const FetchCode& fetch, u64 entry,
                              const std::function<bool(u64)>& known) {
   std::vector<Site> sites;
   std::unordered_set<u64> seen, block_starts = {entry};
@@ -103,12 +114,12 @@ std::vector<Site> find_sites(const Decoder& decoder, u32 lanes, const FetchCode&
       sites.push_back({location});
       continue;
     }
-    for (Site& part : sites_of(decoder, lanes, location, *instruction)) {
+    for (Site& part : sites_of(decoder, traits.lanes, location, *instruction)) {
       part.next = part.location + kNextPart;
       sites.push_back(std::move(part));
     }
     Site& site = sites.back();
-    find_successors(site);
+    find_successors(*traits.processor, site);
     if (site.target) pending.push_back(*site.target);
     if (site.next) pending.push_back(*site.next);
     if (site.target) block_starts.insert(*site.target);

@@ -10,6 +10,8 @@
 
 namespace wavetank {
 
+struct CodeTraits;
+
 // A location is a program counter, with modes in the bits that no address has. They change what vector instructions
 // mean, so code that runs under them is lowered separately and ordinary code never has to check for them.
 constexpr u64 kIndexing = 1;  // s_set_gpr_idx_on
@@ -49,7 +51,7 @@ std::vector<Site> sites_of(const Decoder& decoder, u32 lanes, u64 location, cons
 
 // All that `entry` reaches by direct branches, in the order in which to lay it out. Locations that are `known` are
 // left out, with whatever only they reach.
-std::vector<Site> find_sites(const Decoder& decoder, u32 lanes, const FetchCode& fetch, u64 entry,
+std::vector<Site> find_sites(const Decoder& decoder, const CodeTraits& traits, const FetchCode& fetch, u64 entry,
                              const std::function<bool(u64)>& known);
 
 }  // namespace wavetank

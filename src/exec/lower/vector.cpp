@@ -216,11 +216,25 @@ void lower_mixed_fma(Emitter& out, Select part) {
   });
 }
 
-void lower_swap(Emitter& out) {
-  const u32 a = out.row_of(out.instruction().dst), b = out.row_of(out.instruction().src[0]);
-  const Source held = out.compute("v_mov_b32", {Source::in_row(a)});
-  out.copy_to_row(a, Source::in_row(b));
-  out.copy_to_row(b, held);
+void lower_swap(Emitter& out, Type type) {
+  const Instruction& instruction = out.instruction();
+  const auto part_of = [&](const Operand& operand) {
+    return type == Type::kU16 && operand.select == Select::kDword ? Select::kWord0 : operand.select;
+  };
+  const auto copy_of = [&](u32 row, const Operand& operand) {
+    return type == Type::kU16 ? out.compute("extract", {Source::in_row(row)}, part_control(part_of(operand)))
+                              : out.compute("v_mov_b32", {Source::in_row(row)});
+  };
+  const auto write = [&](u32 row, const Operand& operand, const Source& value) {
+    write_result(out, row, out.compute("v_mov_b32", {value}), part_of(operand), Unused::kPreserve);
+  };
+  write_indexed_result(out, [&](u32 first) {
+    write_indexed_source(out, [&](u32 second) {
+      const Source from_first = copy_of(first, instruction.dst), from_second = copy_of(second, instruction.src[0]);
+      write(first, instruction.dst, from_second);
+      write(second, instruction.src[0], from_first);
+    });
+  });
 }
 
 void lower_accumulate_byte(Emitter& out) {
@@ -301,7 +315,10 @@ void add_vector_rules(Rules& rules, const HostHandlers& handlers) {
   rules["v_fma_mix_f32"] = [](Emitter& out) { lower_mixed_fma(out, Select::kDword); };
   rules["v_fma_mixlo_f16"] = [](Emitter& out) { lower_mixed_fma(out, Select::kWord0); };
   rules["v_fma_mixhi_f16"] = [](Emitter& out) { lower_mixed_fma(out, Select::kWord1); };
-  rules["v_swap_b32"] = lower_swap;
+  rules["v_swap_b32"] = rules["v_swaprel_b32"] = [](Emitter& out) { lower_swap(out, Type::kU32); };
+  rules["v_swap_b16"] = [](Emitter& out) { lower_swap(out, Type::kU16); };
+  for (const char* relative : {"v_movreld_b32", "v_movrels_b32", "v_movrelsd_b32", "v_movrelsd_2_b32"})
+    rules[relative] = rules["v_mov_b32"];
   rules["v_cvt_pkaccum_u8_f32"] = lower_accumulate_byte;
   rules["v_mqsad_u32_u8"] = lower_wide_quad_sad;
   rules["v_nop"] = rules["v_clrexcp"] = rules["v_pipeflush"] = emit_nothing;

@@ -4,13 +4,13 @@
 WAVETANK_BEGIN_HOST
 namespace {
 
-// Each lane reads the one whose number is its selector, shifted right and wrapped. `to` must not be `from`.
+// Each lane reads the one whose number is its selector, shifted right and wrapped within its `span` lanes. `to` must
+// not be `from`.
 template <u32 kShift>
 [[gnu::always_inline]] inline void permute_row(const Wave& wave, u32* to, const u32* from, const u32* selectors,
-                                               u32 bias) {
-  const u32 last_lane = wave.lanes - 1;
-  const auto source_of = [&](auto selector) { return (selector + bias) >> kShift & last_lane; };
-  for (u32 lane = 0; lane <= last_lane; lane += kChunkLanes) {
+                                               u32 bias, u32 span) {
+  for (u32 lane = 0; lane < wave.lanes; lane += kChunkLanes) {
+    const auto source_of = [&](auto selector) { return ((selector + bias) >> kShift & (span - 1)) | (lane & -span); };
     const Chunk sources = source_of(load<Chunk>(selectors + lane));
     const u32 first = source_of(selectors[lane]), first_chunk = first & -kChunkLanes;
     Chunk value;
@@ -27,7 +27,7 @@ template <u32 kShift>
 }
 
 void follow_route(const Wave& wave, u32* to, const u32* from, const LaneRoute& route) {
-  permute_row<0>(wave, to, from, route.source.data(), 0);
+  permute_row<0>(wave, to, from, route.source.data(), 0, wave.lanes);
 }
 
 void keep_only(u64 mask, u32* to, const u32* from) {
@@ -41,14 +41,14 @@ WAVETANK_HANDLER void permute(Wave& wave, const Step* step) {
   u32* const to = wave.row(partial ? kSpareRow : step->dst);
   const u32* from = wave.row(step->src[1]);
   if (partial || from == to) {
-    // An inactive lane gives zero.
-    keep_only(wave.exec(), wave.row(kSpareRow + kRowBytes), from);
+    // An inactive lane gives zero, unless the step's modifiers say to fetch it.
+    keep_only(step->modifiers != 0 ? wave.all_lanes : wave.exec(), wave.row(kSpareRow + kRowBytes), from);
     from = wave.row(kSpareRow + kRowBytes);
   }
   if constexpr (kRouted) {
     follow_route(wave, to, from, *step->pointer<LaneRoute>());
   } else {
-    permute_row<2>(wave, to, from, wave.row(step->src[0]), step->control);
+    permute_row<2>(wave, to, from, wave.row(step->src[0]), step->control, step->bytes);
   }
   if (partial) WAVETANK_CONTINUE_IN(merge_spare_rows<1>, wave, step);
   WAVETANK_NEXT(wave, step);
