@@ -7,11 +7,17 @@
 
 namespace wavetank {
 
-void Barriers::reset(u32 waves) {
-  alive_ = low_bits(waves);
+void Barriers::reset(u32 waves, bool as_twins) {
+  twins_ = as_twins ? low_bits(waves) & 0x5555'5555 : 0;
+  alive_ = as_twins ? twins_ : low_bits(waves);
   arrived_ = 0;
   released_ = {};
   if (std::exchange(named_in_use_, false)) named_ = {};
+}
+
+void Barriers::part_twins(u32 first) {
+  twins_ &= ~(1u << first);
+  for (u32* waves : {&alive_, &arrived_, released_.data()}) *waves |= (*waves & 1u << first) << 1;
 }
 
 void Barriers::complete_if_all_arrived(u32 barrier) {
@@ -82,8 +88,8 @@ bool Barriers::leave(u32 wave) {
 }
 
 Barriers::Counts Barriers::counts(u32 barrier) const {
-  return barrier == kWorkgroup ? Counts{u32(std::popcount(alive_)), u32(std::popcount(arrived_))}
-                               : named_.at(barrier).counts;
+  const auto count = [&](u32 waves) { return u32(std::popcount(waves) + std::popcount(waves & twins_)); };
+  return barrier == kWorkgroup ? Counts{count(alive_), count(arrived_)} : named_.at(barrier).counts;
 }
 
 }  // namespace wavetank

@@ -17,7 +17,9 @@ class Barriers {
     u32 members = 0, signals = 0;
   };
 
-  void reset(u32 waves);
+  // Twins count as their first wave until they part.
+  void reset(u32 waves, bool as_twins);
+  void part_twins(u32 first);
 
   // Returns whether the wave is the first to arrive.
   bool signal(u32 wave, u32 barrier);
@@ -48,7 +50,7 @@ class Barriers {
   void complete_if_all_arrived(u32 barrier);
 
   // Sets of waves.
-  u32 alive_ = 0, arrived_ = 0, waiting_for_named_ = 0;
+  u32 alive_ = 0, twins_ = 0, arrived_ = 0, waiting_for_named_ = 0;
   std::array<u32, 2> released_{};  // By the workgroup's barrier, and by a named one.
 
   bool named_in_use_ = false;

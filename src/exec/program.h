@@ -25,6 +25,12 @@ class Program {
     return recent != nullptr && recent->first == location ? recent->second : find_or_lower(location);
   }
 
+  // Where twins start. Null if the kernel cannot run as twins.
+  const Step* twin_steps(u64 entry) {
+    std::call_once(twins_lowered_, [&] { lower_for_twins(entry); });
+    return twin_steps_;
+  }
+
   // Assembly text, or the raw words.
   std::string describe(u64 pc) const;
   bool is_scalar_memory(u64 pc) const;
@@ -34,6 +40,7 @@ class Program {
 
   std::atomic<const Entry*>& recent_for(u64 location) { return recent_[location / 4 % recent_.size()]; }
   const Step* find_or_lower(u64 location);
+  void lower_for_twins(u64 entry);
   std::span<const u8> fetch(u64 pc) const;
 
   CodeTraits traits_;
@@ -43,6 +50,8 @@ class Program {
   std::mutex mutex_;
   std::deque<LoweredCode> code_;
   std::unordered_map<u64, const Step*> entries_;
+  std::once_flag twins_lowered_;
+  const Step* twin_steps_ = nullptr;
   // Lets calls and returns find their steps without the lock.
   std::array<std::atomic<const Entry*>, 512> recent_{};
 };

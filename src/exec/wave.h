@@ -41,7 +41,8 @@ constexpr u32 kFirstRegisterRow = 32 * kRowBytes;
 constexpr u32 kRowCount = kFirstRegisterRow / kRowBytes + kMaxVectorRegisters;
 
 // A slot is a scalar register, or one of these. Each can be read as 64 bits.
-constexpr u8 kSccSlot = kScalarRegisterCount;
+constexpr u8 kFirstTwinSlot = kScalarRegisterCount;  // See twins.h.
+constexpr u8 kSccSlot = kFirstTwinSlot + 88;
 constexpr u8 kZeroSlot = kSccSlot + 2;
 constexpr u8 kSavedExecSlot = kZeroSlot + 2;
 constexpr u8 kFirstTemporarySlot = kSavedExecSlot + 2;
@@ -67,6 +68,7 @@ struct alignas(64) Wave {
     kReady,      // It has used up its turn.
     kSleeping,   // It has given up its turn.
     kAtBarrier,  // It waits for the rest of its workgroup.
+    kParting,    // It is two waves, which can no longer run as one.
     kDone,
   };
 
@@ -112,6 +114,11 @@ struct alignas(64) Wave {
     std::memset(row(kZeroRow), 0, kRowBytes);
     ramps[kZeroRow / kRowBytes] = {};
     held[kZeroRow / kRowBytes] = Held::kAsBoth;
+  }
+
+  void set_lanes(u32 count) {
+    lanes = count;
+    all_lanes = ~u64{0} >> (kMaxLanes - count);
   }
 
   u32* row(u32 offset) { return reinterpret_cast<u32*>(rows.data() + offset); }

@@ -48,7 +48,7 @@ void Workgroup::start(const Dispatch& dispatch, u64 index) {
 
   wave_count_ = (workitems_ + lanes - 1) >> std::countr_zero(lanes);
   started_ = 0;
-  barriers_.reset(wave_count_);
+  barriers_.reset(wave_count_, false);
   lds_ = lds_storage_.at_least(dispatch.lds_bytes);
   entry_ = kernel.program.steps_at(kernel.entry | kKernelStart);
   if (entry_ == nullptr)

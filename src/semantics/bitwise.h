@@ -117,6 +117,8 @@ constexpr u32 mbcnt(LaneIndex lane, u32 mask, u32 sum) {
   const u32 below = lane.value < kFirstLane ? 0 : lane.value >= kFirstLane + 32 ? ~0u : bfm<u32>(lane.value, 0);
   return count_ones(mask & below) + sum;
 }
+// For two waves of 32 lanes side by side.
+constexpr u32 twins_mbcnt(LaneIndex lane, u32 mask, u32 sum) { return mbcnt<0>({lane.value % 32}, mask, sum); }
 
 constexpr u32 pack(u16 low, u16 high) { return low | u32{high} << 16; }
 

@@ -26,6 +26,7 @@ struct CodeTraits {
   Mode initial_mode{};
   bool sramecc = false;
   bool dynamic_vgprs = false;
+  bool twins = false;  // Its 64 lanes are two waves of 32. See twins.h.
 
   Gfx gfx() const { return processor->gfx; }
   u32 mask_dwords() const { return lanes / 32; }

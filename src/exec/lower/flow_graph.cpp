@@ -55,7 +55,7 @@ RegisterSet registers_of(const CodeTraits& traits, const Operand& operand) {
   return set;
 }
 
-RegisterSet all_vector_registers() { return RegisterSet().set() >> kScalarRegisterCount; }
+RegisterSet all_vector_registers() { return RegisterSet().set() >> kSccSlot; }
 
 bool is_mask_at(const CodeTraits& traits, const Operand& operand, u32 index) {
   return operand.kind == Operand::Kind::kScalar && operand.dwords == traits.mask_dwords() && operand.index == index;
@@ -88,7 +88,7 @@ RegisterUse register_use(const CodeTraits& traits, const Site& site) {
        {&instruction.src[0], &instruction.src[1], &instruction.src[2], &instruction.mask_src, &instruction.scale[0],
         &instruction.scale[1], &memory.address, &memory.base, &memory.scalar_offset}) {
     if (*operand) use.reads |= registers_of(traits, *operand);
-    reads_vcc |= operand->kind == Operand::Kind::kSpecial;
+    reads_vcc |= operand->kind == Operand::Kind::kSpecial && Special(operand->index) == Special::kVccz;
   }
   for (u32 i = 0; reads_vcc && i < traits.mask_dwords(); ++i) use.reads.set(kMaxVectorRegisters + kVcc + i);
 

@@ -8,7 +8,7 @@
 namespace wavetank {
 
 // Vector registers as they lie in the wave's file, and then the scalar ones.
-using RegisterSet = std::bitset<kMaxVectorRegisters + kScalarRegisterCount>;
+using RegisterSet = std::bitset<kMaxVectorRegisters + kSccSlot>;
 
 // Where an operand starts in a RegisterSet. Nothing if it is no register.
 std::optional<u32> first_register(const CodeTraits& traits, const Operand& operand);

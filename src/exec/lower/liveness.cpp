@@ -1,5 +1,7 @@
 #include "exec/lower/liveness.h"
 
+#include "base/bits.h"
+
 namespace wavetank {
 
 Live Live::everything() {
@@ -17,7 +19,9 @@ void Live::merge(const Live& other) {
 
 // Instructions read M0, EXEC and the like without naming them.
 bool Live::needs(const RegisterSet& registers) const {
-  return (registers & active_).any() || (registers >> (kMaxVectorRegisters + kTtmp0)).any();
+  static const RegisterSet kUnnamed = RegisterSet(low_bits(kScalarRegisterCount - kTtmp0))
+                                      << (kMaxVectorRegisters + kTtmp0);
+  return (registers & (active_ | kUnnamed)).any();
 }
 
 RegisterSet Live::in_inactive_lanes() const {
@@ -33,7 +37,8 @@ Live::Origins Live::origins_of_result(const CodeTraits& traits, const Instructio
     const bool is_mask = is_mask_at(traits, operand, operand.index);
     if ((is_mask && operand.index == kExec) || (operand.kind == Operand::Kind::kInteger && operand.value == 0))
       return Origins(std::in_place);
-    return is_mask && operand.index < kTtmp0 ? Origins({operand.index}) : std::nullopt;
+    return is_mask && (operand.index < kTtmp0 || operand.index >= kFirstTwinSlot) ? Origins({operand.index})
+                                                                                  : std::nullopt;
   };
   const std::string_view name = mask_operation(traits, instruction);
   Origins first = of_source(0);

@@ -58,6 +58,7 @@ void add_scalar_memory_rules(Rules& rules);
 void add_scalar_rules(Rules& rules);
 void add_tensor_rules(Rules& rules);
 void add_transfer_rules(Rules& rules);
+void add_twin_rules(Rules& rules);
 void add_vector_rules(Rules& rules, const HostHandlers& handlers);
 
 // Goes to a location, which need not have been lowered yet.

@@ -11,6 +11,7 @@
 namespace wavetank {
 
 struct CodeTraits;
+struct Parting;
 
 // A location is a program counter, with modes in the bits that no address has. They change what vector instructions
 // mean, so code that runs under them is lowered separately and ordinary code never has to check for them.
@@ -20,8 +21,8 @@ constexpr unsigned kRegisterBanksShift = 48;
 constexpr u64 kRegisterBanks = u64{0xff} << kRegisterBanksShift;  // s_set_vgpr_msb
 constexpr u64 kLocationModes = kIndexing | kSkipping | kRegisterBanks;
 
-// A VOPD pair becomes several sites, which these bits number.
-constexpr u64 kNextPart = u64{1} << 56, kParts = 3 * kNextPart;
+// One instruction may become several sites, as a VOPD pair does. These bits number them.
+constexpr u64 kNextPart = u64{1} << 56, kParts = 127 * kNextPart;
 
 // Added to the location at which a new wave starts.
 constexpr u64 kKernelStart = u64{1} << 63;
@@ -35,6 +36,8 @@ struct Site {
   std::optional<u64> next, target;         // The locations that it falls through and branches to.
   bool leaves = false;                     // It may go somewhere that is only known at run time.
   bool starts_block = false;               // It can be reached other than by falling through.
+
+  std::shared_ptr<const Parting> parting;  // If twins may part here.
 
   // What simplification has found out.
   bool removable = false;               // It has no effect but its results, and may have lost its readers.
