@@ -5,6 +5,7 @@
 
 #include "device/occupancy.h"
 #include "exec/lower/cross_lane.h"
+#include "exec/lower/ramp_plan.h"
 #include "semantics/modifiers.h"
 
 namespace wavetank {
@@ -52,12 +53,16 @@ u32 offset_scale(const Emitter& out, u32 bytes) {
   return bytes;
 }
 
-// The address register, for arithmetic on its row.
-Source settled_address(Emitter& out) {
-  const u32 row = out.row_of(out.instruction().memory.address);
-  if (std::exchange(out.address_may_be_ramp, false))
-    out.emit(out.handlers().settle).set_pointer(out.keep(RowList{u16(row / kRowBytes)}));
-  return Source::in_row(row);
+// gfx1250's offset from a base is signed, and scaling may take it beyond 32 bits. Returns the rows of the sum.
+u32 add_to_base(Emitter& out, const Source& base, const Source& offset, u32 scale) {
+  constexpr std::string_view kOperation = "v_mad_i64_i32";
+  const u32 sum = out.temporary_rows(2);
+  const size_t first = out.step_count();
+  if (out.address_may_be_ramp)
+    emit_ramp_operation(out, kOperation, sum, {offset, Source::of(scale), base.dword(0), base.dword(1)});
+  out.emit_vector(*out.handlers().operations.at(kOperation), {sum, {offset, Source::of(scale), base}});
+  if (out.address_may_be_ramp) out.step(first).bytes = out.step_count() - first;
+  return sum;
 }
 
 Address scratch_address(Emitter& out, const MemoryFields& memory, u32 bytes) {
@@ -65,7 +70,7 @@ Address scratch_address(Emitter& out, const MemoryFields& memory, u32 bytes) {
       .space = Space::kScratch, .scalars = {Source{}, out.source(memory.base, Type::kU32)}, .offset = memory.offset};
   if (!memory.address) return address;
   const u32 scale = offset_scale(out, bytes);
-  const Source offset = settled_address(out);
+  const Source offset = Source::in_row(out.row_of(memory.address));
   address.rows[0] = scale == 1 ? *offset.row : *out.compute("v_mul_lo_u32", {offset, Source::of(scale)}).row;
   return address;
 }
@@ -78,8 +83,7 @@ Address flat_address(Emitter& out, const MemoryFields& memory, u32 bytes) {
     const u32 scale = offset_scale(out, bytes);
     if (out.traits().gfx() < Gfx::k1250)
       return {.space = Space::kGlobalBased, .rows = {row, kZeroRow}, .scalars = {base}, .offset = memory.offset};
-    // gfx1250's offset is signed, and scaling may take it beyond 32 bits.
-    row = *out.compute("v_mad_i64_i32", {settled_address(out), Source::of(scale), base}).row;
+    row = add_to_base(out, base, Source::in_row(row), scale);
   }
   return {.space = is_flat ? Space::kFlat : Space::kGlobal, .rows = {row, row + kRowBytes}, .offset = memory.offset};
 }

@@ -30,6 +30,22 @@ bool is_transfer(const Instruction& instruction) {
 
 }  // namespace
 
+Step& emit_ramp_operation(Emitter& out, std::string_view name, u32 dst,
+                          const std::array<Source, kRampSources>& dwords) {
+  std::array<u32, kRampSources> words{}, constants{};
+  for (u32 i = 0; i < kRampSources; ++i) {
+    words[i] = ramp_source(dwords[i].row.value_or(kZeroRow) / kRowBytes, dwords[i].slot);
+    constants[i] = dwords[i].constant;
+  }
+  Step& step = out.emit(out.handlers().ramp_operations.at(name));
+  step.dst = dst / kRowBytes;
+  step.src = {words[0], words[1], words[2]};
+  step.control = i32(words[3]);
+  step.constant = std::bit_cast<decltype(step.constant)>(constants);
+  step.mask_dst = kDiscardSlot;
+  return step;
+}
+
 RampPlan::RampPlan(const FlowGraph& graph, const Rules& rules, std::optional<size_t> start)
     : traits_(graph.traits), graph_(graph), candidates_(graph.sites.size()), ramps_in_(graph.blocks.size()) {
   for (size_t site = 0; site < graph.sites.size(); ++site) candidates_[site] = candidate_for(site, rules);
@@ -122,23 +138,14 @@ void RampPlan::settle(Emitter& out, const RegisterSet& registers) {
 
 void RampPlan::emit_attempt(Emitter& out, const VectorOperation& operation) const {
   const Instruction& instruction = out.instruction();
-  std::array<u32, kRampSources> words{}, constants{};
+  std::array<Source, kRampSources> dwords;
   for (u32 i = 0, dword = 0; i < operation.signature.source_count; ++i) {
     const Type type = operation.signature.sources[i];
     const Source value = out.source(instruction.src[matching_source(operation, i)], type);
-    for (u32 part = 0; part < (is_wide(type) ? 2 : 1); ++part, ++dword) {
-      const Source from = value.dword(part);
-      words.at(dword) = ramp_source(from.row.value_or(kZeroRow) / kRowBytes, from.slot);
-      constants.at(dword) = from.constant;
-    }
+    for (u32 part = 0; part < (is_wide(type) ? 2 : 1); ++part) dwords.at(dword++) = value.dword(part);
   }
 
-  const u32 dst = instruction.dst ? out.row_of(instruction.dst) / kRowBytes : 0;
-  Step& step = out.emit(traits_.handlers->ramp_operations.at(operation.name));
-  step.dst = dst;
-  step.src = {words[0], words[1], words[2]};
-  step.control = i32(words[3]);
-  step.constant = std::bit_cast<decltype(step.constant)>(constants);
+  Step& step = emit_ramp_operation(out, operation.name, instruction.dst ? out.row_of(instruction.dst) : 0, dwords);
   step.mask_src = out.slot_of(instruction.mask_src);
   step.mask_dst = out.slot_of(instruction.mask_dst);
   step.modifiers = operation.has(VectorOperation::kInverted);

@@ -44,4 +44,7 @@ class RampPlan {
   RegisterSet ramps_, stale_;          // At the site being emitted.
 };
 
+// The caller follows it with the same operation on rows, and sets its `bytes`. See ramp.h.
+Step& emit_ramp_operation(Emitter& out, std::string_view name, u32 dst, const std::array<Source, kRampSources>& dwords);
+
 }  // namespace wavetank
