@@ -47,6 +47,18 @@ std::string narrow_mask(const std::string& mask) {
   return mask.starts_with("s[") ? "s" + mask.substr(2, mask.find(':') - 2) : mask;
 }
 
+// Later generations have other words for glc, and gfx12 takes no constant for a buffer's scalar offset.
+std::string with_memory_words_of(Gfx gfx, const Form& form, std::string text) {
+  const auto replace = [&](std::string_view from, std::string_view to) {
+    if (const size_t at = text.find(from); at != std::string::npos) text.replace(at, from.size(), to);
+  };
+  if ((gfx == Gfx::k942 || gfx == Gfx::k950) && form.format != Format::kSmem) replace(" glc", " sc0");
+  if (gfx < Gfx::k12) return text;
+  replace(" glc", form.atomic ? " th:TH_ATOMIC_RETURN" : " scope:SCOPE_SYS");
+  if (form.format == Format::kMubuf || form.format == Format::kMtbuf) replace("], 0", "], null");
+  return text;
+}
+
 // LABEL: OPERATION_SUFFIX OPERAND, OPERAND MODIFIERS
 class Line {
  public:
@@ -150,7 +162,7 @@ std::optional<std::string> translated(const std::string& code, const std::string
     const std::vector<Entry>& entries = entries_of(line.operation, target);
     const auto entry = std::ranges::find_if(entries, [&](const Entry& e) { return line.fits(*e.form); });
     if (entry == entries.end() || entry->form->format == Format::kVopd) return std::nullopt;
-    result += line.text(*entry, lanes_of(target));
+    result += with_memory_words_of(processor_of(target).gfx, *entry->form, line.text(*entry, lanes_of(target)));
   }
   return result;
 }

@@ -1,5 +1,5 @@
 // Lets one piece of assembly serve every target. It is written as for gfx90a: with Opcode::operation for mnemonics,
-// pairs for lane masks, whole registers for 16-bit operands, and a result for v_cmpx.
+// pairs for lane masks, whole registers for 16-bit operands, a result for v_cmpx, and glc.
 #pragma once
 
 #include <optional>
