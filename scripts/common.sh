@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # What it takes to build wavetank and a HIP program, and to run one under the other.
 # shellcheck disable=SC2034 # The scripts use it.
 build_packages=(
-  cmake ninja-build clang-22 lld-22 llvm-22-dev
+  cmake ninja-build clang-22 clang-tools-22 lld-22 llvm-22-dev
   libcli11-dev libfmt-dev nlohmann-json3-dev libhsa-runtime-dev libzstd-dev zlib1g-dev
   hipcc libamdhip64-dev rocm-device-libs
   libclang-common-15-dev # HIP compiles its own kernels at start-up with these headers, and does not say so.
@@ -34,8 +34,26 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
 }
 
+has_hip6() {
+  [[ -e build/hip-6.3/lib/libamdhip64.so.6 ]]
+}
+
+# Installs HIP 6.3 where cmake/Hip.cmake looks for it. Debian's HIP knows no processor after gfx90a and gfx1035.
+install_hip6() {
+  has_hip6 && return
+  if ! command -v micromamba >/dev/null; then
+    echo 'HIP 6.3 comes from conda-forge, which needs micromamba on PATH.' >&2
+    return 1
+  fi
+  echo 'Installing HIP 6.3 (450 MB) from conda-forge in build/hip-6.3' >&2
+  micromamba create --yes --quiet --prefix "$PWD/build/hip-6.3" --override-channels --channel conda-forge \
+    hip-runtime-amd=6.3.3 rocm-device-libs=6.4.3
+  [[ ! -f build/build.ninja ]] || cmake --log-level=WARNING build
+}
+
+# configure PRESET [CMAKE_OPTION...]
 configure() {
-  cmake --preset "$1" --log-level=WARNING
+  cmake --log-level=WARNING --preset "$@"
 }
 
 # Builds the given targets, in build/ as it is configured or else in one without the tests.
