@@ -11,3 +11,4 @@ set_source_files_properties(kernels_page.cpp PROPERTIES INCLUDE_DIRECTORIES ${CM
 target_link_libraries(wavetank PRIVATE wavetank_binary)
 target_link_libraries(wavetank PRIVATE wavetank_runtime)
 add_dependencies(wavetank wavetank_hsa)
+set_source_files_properties(run.cpp PROPERTIES COMPILE_DEFINITIONS WAVETANK_HSA_FILE="$<TARGET_FILE_NAME:wavetank_hsa>")

@@ -48,19 +48,24 @@ std::vector<DeviceDescription> choose_devices(const RunOptions& options, const J
   return choice.devices;
 }
 
-// Makes programs find our libhsa-runtime64 before AMD's.
-void put_runtime_on_library_path() {
+void prepend_to_list(const char* variable, const std::string& item) {
+  const char* others = std::getenv(variable);
+  setenv(variable, (others != nullptr && *others != '\0' ? item + ':' + others : item).c_str(), 1);
+}
+
+// Makes programs find our libhsa-runtime64 before AMD's. hsa/front/front.cpp explains why it is also preloaded.
+void put_runtime_in_environment() {
   const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / "wavetank";
-  if (!fs::exists(folder / "libhsa-runtime64.so.1")) {
-    throw Error("the runtime, libhsa-runtime64.so.1, is missing from {}", folder.string());
-  }
+  const fs::path library = folder / WAVETANK_HSA_FILE;
+  if (!fs::exists(library)) throw Error("the runtime, {}, is missing from {}", WAVETANK_HSA_FILE, folder.string());
   if (folder.string().find_first_of(":;") != std::string::npos) {
     throw Error("the runtime is in {}, but a folder on LD_LIBRARY_PATH cannot have ':' or ';' in its name",
                 folder.string());
   }
-  const char* others = std::getenv("LD_LIBRARY_PATH");
-  const std::string path = others != nullptr && *others != '\0' ? folder.string() + ':' + others : folder.string();
-  setenv("LD_LIBRARY_PATH", path.c_str(), 1);
+  prepend_to_list("LD_LIBRARY_PATH", folder);
+  // A whole path outlasts a script that replaces LD_LIBRARY_PATH, but LD_PRELOAD would split it at a space.
+  prepend_to_list("LD_PRELOAD", folder.string().find(' ') == std::string::npos ? library : library.filename());
+  prepend_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
 void write_report(const std::string& path, const std::vector<Finding>& findings) {
@@ -121,7 +126,7 @@ Command::Action declare_run(Command& command) {
     const auto choose = [&](std::vector<DeviceDescription> given) {
       return choose_devices_for(program->front(), std::move(given), find_devices(kDefaultDevice).front(), can_execute);
     };
-    put_runtime_on_library_path();
+    put_runtime_in_environment();
     return run_job({program->front(), choose, *program});
   };
 }

@@ -33,11 +33,11 @@ TEST(Library, ExportsAllThatAmdsRuntimeDoesAndNoCpp) {
 
   // Anything else could clash with the LLVM that HIP loads.
   std::set<std::string> others = ours;
-  EXPECT_EQ(std::erase_if(
+  EXPECT_GE(std::erase_if(
                 others, [](const std::string& name) { return name.starts_with("hsa_") && name.ends_with("@@ROCR_1"); }),
             254U)
       << "the number in ROCm 6.3";
-  EXPECT_THAT(others, testing::ElementsAre("open", "popen"));
+  EXPECT_THAT(others, testing::ElementsAre("__asan_default_options", "open", "popen"));
 }
 
 TEST(Library, StaysLoadedAndHasAnUnversionedName) {

@@ -24,12 +24,12 @@ Function* next_definition(const char* name) {
 
 }  // namespace
 
-extern "C" FILE* popen(const char* command, const char* mode) {
+extern "C" [[gnu::visibility("default")]] FILE* popen(const char* command, const char* mode) {
   static const auto next = next_definition<decltype(popen)>("popen");
   return next(is_rocminfo_asking(command, "lsmod | grep amdgpu") ? "echo amdgpu" : command, mode);
 }
 
-extern "C" int open(const char* path, int flags, ...) {
+extern "C" [[gnu::visibility("default")]] int open(const char* path, int flags, ...) {
   static const auto next = next_definition<decltype(open)>("open");
   mode_t mode = 0;
   if ((flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE) {
