@@ -12,6 +12,8 @@ add_subdirectory(isa)
 
 add_subdirectory(exec)
 
+add_subdirectory(check)
+
 add_subdirectory(inspect)
 
 add_subdirectory(runtime)

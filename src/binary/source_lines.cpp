@@ -17,13 +17,14 @@ struct SourceLines::Dwarf {
   std::unique_ptr<llvm::DWARFContext> context;
 };
 
-SourceLines::SourceLines(const CodeObject& object) {
-  const ElfFile& elf = object.elf();
+SourceLines::SourceLines(const CodeObject& object) : SourceLines(object.elf()) {}
+
+SourceLines::SourceLines(const ElfFile& elf) {
   if (std::ranges::none_of(elf.sections(), [&](const Elf64_Shdr& s) { return elf.name(s) == ".debug_line"; })) return;
 
   auto dwarf = std::make_unique<Dwarf>();
   // LLVM needs aligned bytes, and a copy is aligned.
-  const llvm::StringRef text = object.bytes().text();
+  const llvm::StringRef text = elf.bytes().text();
   dwarf->bytes = llvm::isAddrAligned(llvm::Align(8), text.data()) ? llvm::MemoryBuffer::getMemBuffer(text, "", false)
                                                                   : llvm::MemoryBuffer::getMemBufferCopy(text);
   const auto ignore = [](llvm::Error error) { llvm::consumeError(std::move(error)); };

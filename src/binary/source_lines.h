@@ -10,6 +10,7 @@
 namespace wavetank {
 
 class CodeObject;
+class ElfFile;
 
 struct SourceFrame {
   std::string function;  // Demangled.
@@ -22,6 +23,8 @@ struct SourceFrame {
 class SourceLines {
  public:
   explicit SourceLines(const CodeObject& object);
+  // Of any ELF file, such as a program for the host.
+  explicit SourceLines(const ElfFile& elf);
   ~SourceLines();
 
   // Whether the code object was built with -g or -gline-tables-only.

@@ -26,7 +26,7 @@ void Inputs::declare_match(Command& command) {
 }
 
 size_t Inputs::for_each_image(const std::vector<std::string>& paths, const Visit& visit) {
-  compile_pattern();
+  compiled_pattern_ = NamePattern(pattern_);
   std::vector<TargetId> filters(targets_.size());
   std::ranges::transform(targets_, filters.begin(), parse_target_id);
   const auto is_kept = [&](const Image& image) {
@@ -57,22 +57,6 @@ size_t Inputs::for_each_image(const std::vector<std::string>& paths, const Visit
   return visited;
 }
 
-void Inputs::compile_pattern() {
-  if (pattern_.empty() || regex_) return;
-  auto regex = std::make_unique<regex_t>();
-  if (const int status = regcomp(regex.get(), pattern_.c_str(), REG_EXTENDED | REG_NOSUB); status != 0) {
-    char reason[128];
-    regerror(status, regex.get(), reason, sizeof reason);
-    throw Error("--match '{}' is not a regular expression: {}", printable(pattern_), reason);
-  }
-  regex_.reset(regex.release(), [](regex_t* compiled) {
-    regfree(compiled);
-    delete compiled;
-  });
-}
-
-bool Inputs::matches(const std::string& demangled_name) const {
-  return !regex_ || regexec(regex_.get(), demangled_name.c_str(), 0, nullptr, 0) == 0;
-}
+bool Inputs::matches(const std::string& demangled_name) const { return compiled_pattern_.matches(demangled_name); }
 
 }  // namespace wavetank

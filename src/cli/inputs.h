@@ -1,13 +1,11 @@
 #pragma once
 
-#include <regex.h>
-
 #include <functional>
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "base/exit_status.h"
+#include "base/name_pattern.h"
 #include "binary/images.h"
 #include "cli/command.h"
 
@@ -41,11 +39,9 @@ class Inputs {
   }
 
  private:
-  void compile_pattern();
-
   std::vector<std::string> paths_, targets_, errors_;
   std::string pattern_;
-  std::shared_ptr<regex_t> regex_;  // std::regex overflows the stack on names as long as Kokkos's.
+  NamePattern compiled_pattern_;
 };
 
 }  // namespace wavetank

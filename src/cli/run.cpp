@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/exit_status.h"
 #include "base/output_file.h"
+#include "cli/check_arguments.h"
 #include "cli/json_report.h"
 #include "cli/terminal.h"
 #include "exec/kernel.h"
@@ -28,6 +29,7 @@ struct RunOptions {
   std::string engine = "auto";
   std::string report;
   std::optional<f64> timeout;
+  CheckArguments checking;
 };
 
 void check(const RunOptions& options) {
@@ -76,14 +78,18 @@ void write_report(const std::string& path, const std::vector<Finding>& findings)
 
 int run(const RunOptions& options, const Job& job) {
   check(options);
+  const CheckOptions checks = options.checking.parsed();
   const Journal journal;
-  Settings settings{.devices = choose_devices(options, job), .threads = options.threads, .journal = journal.path()};
+  Settings settings{
+      .devices = choose_devices(options, job), .threads = options.threads, .journal = journal.path(), .check = checks};
   if (options.timeout) settings.deadline = timestamp() + u64(*options.timeout * kTimestampsPerSecond);
   settings.put_in_environment();
 
   const Ending ending = run_process(job.body, settings.deadline, [&] { return journal.has_members(); });
 
   std::vector<Finding> findings = journal.read();
+  std::vector<Finding> faults;
+  std::ranges::copy_if(findings, std::back_inserter(faults), &Finding::is_fault);
   const auto is_timeout = [](const Finding& finding) { return finding.kind == kTimeoutKind; };
   if (ending.timed_out) {
     const bool had_waves = std::ranges::any_of(findings, is_timeout);
@@ -91,15 +97,16 @@ int run(const RunOptions& options, const Job& job) {
         fmt::format("stopped {} after {} s{}", job.name, *options.timeout, had_waves ? "" : ", with no kernel running");
     print_message(message);
     if (!had_waves) findings.push_back({.kind = kTimeoutKind, .message = message});
-  } else if (!findings.empty() && ending.status == kExitSuccess && ending.signal == 0) {
-    print_message(
-        fmt::format("{} exited with status 0, but {} of its processes had a fault", job.name, findings.size()));
+  } else if (!faults.empty() && ending.status == kExitSuccess && ending.signal == 0) {
+    print_message(fmt::format("{} exited with status 0, but {} of its processes had a fault", job.name, faults.size()));
     // The program may have hidden their reports too.
-    for (const Finding& finding : merged(findings)) print_message(summary(finding));
+    for (const Finding& finding : merged(faults)) print_message(summary(finding));
   }
-  if (!options.report.empty()) write_report(options.report, merged(findings));
+  findings = merged(std::move(findings));
+  show_checkers_findings(findings);
+  if (!options.report.empty()) write_report(options.report, findings);
 
-  if (!findings.empty()) return kExitFinding;
+  if (!std::ranges::all_of(findings, &Finding::is_warning)) return kExitFinding;
   if (ending.signal != 0) die_of(ending.signal);
   return ending.status;
 }
@@ -112,6 +119,7 @@ std::function<int(const Job&)> declare_run_options(Command& command) {
                  "Add a GPU: a processor, a target ID, a product, or a file of JSON or rocminfo output");
   command.option("--threads", "N", options->threads, "Threads that run kernels (default: one for each usable core)");
   command.choice("--engine", options->engine, {"auto", "interpreter", "jit"}, "What runs the kernels");
+  options->checking.declare(command);
   command.option("--report", "FILE", options->report, "Write the findings as JSON, even if there are none");
   command.option("--timeout", "SECONDS", options->timeout, "Stop the program then, and show where each wave stands");
   return [options](const Job& job) { return run(*options, job); };

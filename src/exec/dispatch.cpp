@@ -7,6 +7,7 @@
 #include "base/bits.h"
 #include "base/error.h"
 #include "device/occupancy.h"
+#include "exec/observer.h"
 
 namespace wavetank {
 namespace {
@@ -94,6 +95,11 @@ Dispatch::Dispatch(Launch accepted, GlobalWaveSync& global_sync, const std::func
   scratch_bytes = round_up(u64{launch.scratch_bytes} * code.lanes, kPageBytes);
   max_resident = max_resident_workgroups(*this);
   user_scalars = user_scalars_of(launch);
+  has_exact_bounds = needs_of(kernel()).exact_bounds;
+  if (has_exact_bounds) {
+    lds_bytes = launch.lds_bytes;
+    scratch_bytes = round_up(launch.scratch_bytes, 4) * code.lanes;
+  }
 }
 
 }  // namespace wavetank

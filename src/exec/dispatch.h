@@ -8,6 +8,12 @@
 
 namespace wavetank {
 
+// Of the point that comes `index` places after the origin, counting along x, then y, then z.
+inline Dim3 coordinates_of(u64 index, const Dim3& size) {
+  if (index < size[0]) return {u32(index), 0, 0};
+  return {u32(index % size[0]), u32(index / size[0] % size[1]), u32(index / size[0] / size[1])};
+}
+
 // A launch that has been accepted, and how far the workers have come with it.
 struct Dispatch {
   // Throws an Error that gives the reason if the device or the kernel cannot hold the launch.
@@ -20,8 +26,9 @@ struct Dispatch {
   Dim3 workgroups{};
   u64 workgroup_count = 0;
   u32 waves_per_workgroup = 0;
-  u32 lds_bytes = 0;      // As granted.
-  u64 scratch_bytes = 0;  // For each wave.
+  u32 lds_bytes = 0;              // As granted.
+  u64 scratch_bytes = 0;          // For each wave.
+  bool has_exact_bounds = false;  // An observer wants those two not to be rounded up.
   // How many workgroups the real device holds at once. A kernel may count on that many running side by side.
   u64 max_resident = 0;
   // The scalar registers that are the same for every wave.

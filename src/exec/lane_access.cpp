@@ -6,13 +6,10 @@
 
 #include "exec/buffer_resource.h"
 #include "exec/extent_cache.h"
+#include "exec/observer.h"
 
 namespace wavetank {
 namespace {
-
-std::string describe(Access access, u32 size) {
-  return fmt::format("{} of {} byte{}", access == Access::kWrite ? "write" : "read", size, size == 1 ? "" : "s");
-}
 
 bool in_scratch(const Wave& wave, u64 address, u32 size) {
   const u64 begin = reinterpret_cast<u64>(wave.scratch);
@@ -21,7 +18,7 @@ bool in_scratch(const Wave& wave, u64 address, u32 size) {
 
 [[noreturn, gnu::cold]] void throw_bad_access(Wave& wave, const Step* step, u64 address, u32 size, Access access,
                                               std::optional<u32> lane) {
-  const bool read_only = access == Access::kWrite && wave.extents->find(step, address, size, Access::kRead) != nullptr;
+  const bool read_only = access == Access::kWrite && wave.extents->pages_allow(address, size, Access::kRead);
   throw WaveFault{Fault::Kind::kBadAccess,
                   fmt::format("{} {} {} address {:#x}", describe(access, size),
                               access == Access::kWrite ? "to" : "from", read_only ? "read-only" : "unmapped", address),
@@ -67,8 +64,10 @@ class LaneAccess {
 
   Piece in_lds(u32 address) const {
     const u32 limit = lds_limit(wave_, step_);
-    if (address >= limit) return {nullptr, to_dword_end(address, rest_), true};
-    return {wave_.lds + address, std::min(rest_, limit - address), true};
+    if (address < limit) return {wave_.lds + address, std::min(rest_, limit - address), true};
+    if (done_ == 0 || address == limit)
+      report_stray(wave_, step_, {MemorySpace::kLds, address - done_, done_ + rest_, access_, lane_});
+    return {nullptr, to_dword_end(address, rest_), true};
   }
 
   // Each dword of a work-item's scratch lies beside the same dword of the wave's other lanes.
@@ -128,16 +127,22 @@ void copy_untorn(u8* to, const u8* from, u32 size) {
 
 }  // namespace
 
+std::string describe(Access access, u64 size) {
+  return fmt::format("{} of {} byte{}", access == Access::kWrite ? "write" : "read", size, size == 1 ? "" : "s");
+}
+
 Piece locate(Wave& wave, const Step* step, u32 lane, u32 done, u32 size, Access access) {
   return LaneAccess(wave, step, lane, done, size, access).locate();
 }
 
 u8* locate_global(Wave& wave, const Step* step, u64 address, u32 size, Access access, std::optional<u32> lane) {
-  const auto allowed = [&](u64 from, u32 bytes) { return wave.extents->find(step, from, bytes, access) != nullptr; };
-  // The last test is for an access that spans two extents.
-  if (allowed(address, size) || in_scratch(wave, address, size) ||
-      (allowed(address, 1) && allowed(address + size - 1, 1)))
+  if (wave.extents->find(step, address, size, access) != nullptr || in_scratch(wave, address, size))
     return host_pointer(address);
+  // It may span two extents, or lie outside one that a checker has narrowed.
+  const bool would_fault = !wave.extents->pages_allow(address, size, access);
+  const bool reported = report_stray(wave, step, {MemorySpace::kGlobal, address, size, access, lane, would_fault});
+  if (!would_fault) return host_pointer(address);
+  if (reported) return nullptr;
   throw_bad_access(wave, step, address, size, access, lane);
 }
 

@@ -49,10 +49,14 @@ struct Piece {
   bool is_local;  // In LDS or scratch, which no other host thread sees.
 };
 
+// Such as "read of 4 bytes".
+std::string describe(Access access, u64 size);
+
 // The start of what remains of a lane's access of `size` bytes after `done` of them. Throws a WaveFault.
 Piece locate(Wave& wave, const Step* step, u32 lane, u32 done, u32 size, Access access);
 
-// For an address that does not come from lanes, and a size of at most a page. Throws a WaveFault.
+// For an address that does not come from lanes, and a size of at most a page. Throws a WaveFault, or if a checker has
+// reported that, returns null.
 u8* locate_global(Wave& wave, const Step* step, u64 address, u32 size, Access access, std::optional<u32> lane = {});
 
 // Copies between `data` and a lane's place in memory. What is out of range reads as zero.

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "exec/global_wave_sync.h"
+#include "exec/observer.h"
 #include "exec/worker.h"
 
 namespace wavetank {
@@ -28,6 +29,7 @@ class Scheduler::Pool {
     while (threads_.size() < worker_count() && !stopping_) threads_.emplace_back(*this);
     dispatches_.push_back(dispatch);
     dispatch->serial_number = ++submitted_;
+    for (Observer* observer : dispatch->kernel().observers) observer->dispatch_starts(*dispatch);
 
     constexpr u64 kWavesWorthSharing = 64;
     const bool is_large =
@@ -134,6 +136,7 @@ class Scheduler::Pool {
       const std::lock_guard lock(mutex_);
       std::erase_if(dispatches_, [&](const auto& other) { return other.get() == &dispatch; });
     }
+    for (Observer* observer : dispatch.kernel().observers) observer->dispatch_ends(dispatch);
     if (dispatch.launch.on_done && !stopping_) std::exchange(dispatch.launch.on_done, {})();
   }
 

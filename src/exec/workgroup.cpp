@@ -3,6 +3,7 @@
 #include "base/bits.h"
 #include "exec/buffer_resource.h"
 #include "exec/host_mode.h"
+#include "exec/observer.h"
 
 namespace wavetank {
 namespace {
@@ -10,10 +11,6 @@ namespace {
 // In steps. About half a millisecond: short enough for a spin-wait, and long enough to amortise refilling the cache.
 constexpr i32 kTurn = 1 << 16;
 constexpr unsigned kIdBits = 10;
-
-Dim3 id_of(u32 workitem, const Dim3& size) {
-  return {workitem % size[0], workitem / size[0] % size[1], workitem / size[0] / size[1]};
-}
 
 }  // namespace
 
@@ -25,13 +22,15 @@ u8* RawBuffer::at_least(size_t bytes) {
   return reinterpret_cast<u8*>(lines_.get());
 }
 
+template <typename Subject>
+void Workgroup::tell_observers(void (Observer::*event)(Subject&), Subject& subject) const {
+  for (Observer* observer : dispatch_->kernel().observers) (observer->*event)(subject);
+}
+
 void Workgroup::start(const Dispatch& dispatch, u64 index) {
   dispatch_ = &dispatch;
   index_ = index;
-  const Dim3& counts = dispatch.workgroups;
-  id_ = index < counts[0]
-            ? Dim3{u32(index), 0, 0}
-            : Dim3{u32(index % counts[0]), u32(index / counts[0] % counts[1]), u32(index / counts[0] / counts[1])};
+  id_ = coordinates_of(index, dispatch.workgroups);
 
   // At the grid's far edges a workgroup is smaller, and its work-items are packed into fewer waves.
   Dim3 size;
@@ -54,6 +53,7 @@ void Workgroup::start(const Dispatch& dispatch, u64 index) {
   if (entry_ == nullptr)
     throw Fault{
         Fault::Kind::kBadJump, "the kernel was unloaded before it had run", {kernel.descriptor_address, kernel.entry}};
+  tell_observers(&Observer::workgroup_starts, *this);
 }
 
 void Workgroup::number_workitems() {
@@ -61,7 +61,7 @@ void Workgroup::number_workitems() {
   workitems_ = size[0] * size[1] * size[2];
   ids_.assign(divide_up(workitems_, lanes) * registers, {});
   for (u32 workitem = 0; workitem < workitems_; ++workitem) {
-    const Dim3 id = id_of(workitem, size);
+    const Dim3 id = coordinates_of(workitem, size);
     WorkitemIds* const of_wave = &ids_[workitem / lanes * registers];
     for (u32 axis = 0; axis < dimensions; ++axis)
       of_wave[registers == 1 ? 0 : axis].values[workitem % lanes] |= id[axis] << (registers == 1 ? axis * kIdBits : 0);
@@ -114,6 +114,7 @@ void Workgroup::start_wave() {
   Wave& wave = storage.wave;
   wave.index = index;
   wave.workgroup_index = index_;
+  wave.workgroup = this;
   wave.lds = lds_;
   wave.barriers = &barriers_;
   wave.return_addresses.clear();
@@ -137,6 +138,7 @@ void Workgroup::start_wave() {
   wave.workitem_ids = &ids_[index * shape_.id_registers];
   // They are if no group of lanes spans two rows of the workgroup.
   wave.ids_are_ramps = shape_.size[0] % kGroupLanes == 0 && workitems == wave.lanes;
+  tell_observers(&Observer::wave_starts, wave);
 }
 
 void Workgroup::run_wave(Wave& wave) {
@@ -173,6 +175,7 @@ Workgroup::Progress Workgroup::run() {
       run_wave(wave);
       any_ran = true;
       if (wave.state == Wave::State::kDone) {
+        tell_observers(&Observer::wave_ends, wave);
         barriers_.end_wave(i);
         thread_.spare_waves.push_back(std::move(waves_[i]));
       } else if (wave.state != Wave::State::kAtBarrier) {
@@ -180,13 +183,17 @@ Workgroup::Progress Workgroup::run() {
       }
     }
   }
-  if (rested != 0) return why_unfinished();
+  if (rested != 0) {
+    tell_observers(&Observer::workgroup_rests, *this);
+    return why_unfinished();
+  }
 
   for (const auto& storage : started_waves())
     if (storage)
       throw Fault{Fault::Kind::kDeadlock,
                   "every wave of the workgroup waits for a barrier that no wave is left to signal",
                   position(storage->wave, storage->wave.resume[-1].pc, {})};
+  tell_observers(&Observer::workgroup_ends, *this);
   return Progress::kDone;
 }
 
@@ -211,7 +218,7 @@ WavePosition Workgroup::position(const Wave& wave, u64 pc, std::optional<u32> la
           .pc = pc,
           .instruction = dispatch_->kernel().program.describe(pc),
           .workgroup = id_,
-          .workitem = id_of(workitem, shape_.size),
+          .workitem = coordinates_of(workitem, shape_.size),
           .wave = wave.index,
           .exec = wave.exec(),
           .at_barrier = wave.state == Wave::State::kAtBarrier,

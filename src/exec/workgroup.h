@@ -38,6 +38,9 @@ struct ThreadState {
   u32 host_mode = 0;  // No valid mode, so the first use sets it.
   // The last to end is the first to be reused. Without barriers every wave then has the same, cached, registers.
   std::vector<std::unique_ptr<WaveStorage>> spare_waves;
+
+  Attachments attached;
+  bool is_looking_ahead = false;  // At an access, for its listeners.
 };
 
 // Runs one workgroup after another on one host thread.
@@ -57,14 +60,26 @@ class Workgroup {
   Progress run();
   void add_positions(std::vector<WavePosition>& positions) const;
 
+  // For observers.
+  const Dispatch& dispatch() const { return *dispatch_; }
+  ThreadState& thread() const { return thread_; }
+  u64 index() const { return index_; }
+  u32 wave_count() const { return wave_count_; }
+  // Null before its start and after its end.
+  Wave* wave(u32 index) const { return index < started_ && waves_[index] ? &waves_[index]->wave : nullptr; }
+  // With no lane, the first active one stands for the wave.
+  WavePosition position(const Wave& wave, u64 pc, std::optional<u32> lane) const;
+  Attachments attached;
+
  private:
+  template <typename Subject>
+  void tell_observers(void (Observer::*event)(Subject&), Subject& subject) const;
   void number_workitems();
   std::span<const std::unique_ptr<WaveStorage>> started_waves() const { return {waves_.data(), started_}; }
   void prepare_for_dispatch(WaveStorage& storage) const;
   void start_wave();
   void run_wave(Wave& wave);
   Progress why_unfinished() const;
-  WavePosition position(const Wave& wave, u64 pc, std::optional<u32> lane) const;
 
   ThreadState& thread_;
   const Dispatch* dispatch_ = nullptr;

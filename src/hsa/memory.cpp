@@ -42,7 +42,9 @@ hsa_status_t hsa_memory_allocate(hsa_region_t region, size_t size, void** ptr) {
 
 hsa_status_t hsa_memory_free(void* ptr) {
   return with_runtime([&](Runtime& runtime) {
-    if (ptr != nullptr) runtime.allocator.free(address_of(ptr));
+    if (ptr == nullptr) return;
+    if (runtime.checking) runtime.checking->host_asks_to_free(address_of(ptr));
+    runtime.allocator.free(address_of(ptr));
   });
 }
 WAVETANK_ALIAS(hsa_amd_memory_pool_free, hsa_memory_free);

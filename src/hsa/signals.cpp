@@ -15,6 +15,7 @@ i64 change(hsa_signal_t signal, Operation operation) noexcept {
     if (!runtime.signals.was_created(signal)) {
       throw HsaError(HSA_STATUS_ERROR_INVALID_SIGNAL, "{:#x} is not a signal", signal.handle);
     }
+    if (runtime.checking) runtime.checking->order.host_writes(signal.handle);
     old = operation(Signals::value(signal));
     runtime.signals.changed(signal);
   });
@@ -26,6 +27,12 @@ Condition checked(const Runtime& runtime, hsa_signal_t signal, hsa_signal_condit
   return {signal, comparison, operand};
 }
 
+std::optional<Met> wait_for(Runtime& runtime, std::span<const Condition> conditions, u64 timeout) {
+  const std::optional<Met> met = runtime.signals.wait_any(conditions, timeout);
+  if (met && runtime.checking) runtime.checking->order.host_read(conditions[met->index].signal.handle);
+  return met;
+}
+
 std::optional<Met> wait_any(Runtime& runtime, std::span<const hsa_signal_t> signals,
                             const hsa_signal_condition_t* comparisons, const i64* operands, u64 timeout) {
   require(!signals.empty() && comparisons != nullptr && operands != nullptr);
@@ -34,7 +41,7 @@ std::optional<Met> wait_any(Runtime& runtime, std::span<const hsa_signal_t> sign
   for (size_t index = 0; index < signals.size(); ++index) {
     conditions.push_back(checked(runtime, signals[index], comparisons[index], operands[index]));
   }
-  return runtime.signals.wait_any(conditions, timeout);
+  return wait_for(runtime, conditions, timeout);
 }
 
 template <typename Time>
@@ -71,7 +78,10 @@ hsa_status_t hsa_signal_destroy(hsa_signal_t signal) {
 
 hsa_signal_value_t hsa_signal_load_scacquire(hsa_signal_t signal) {
   const Runtime* runtime = current_runtime;
-  return runtime != nullptr && runtime->signals.was_created(signal) ? Signals::value(signal).load() : 0;
+  if (runtime == nullptr || !runtime->signals.was_created(signal)) return 0;
+  const i64 value = Signals::value(signal);
+  if (runtime->checking) runtime->checking->order.host_read(signal.handle);
+  return value;
 }
 WAVETANK_ALIAS(hsa_signal_load_acquire, hsa_signal_load_scacquire);
 WAVETANK_ALIAS(hsa_signal_load_relaxed, hsa_signal_load_scacquire);
@@ -131,7 +141,7 @@ hsa_signal_value_t hsa_signal_wait_scacquire(hsa_signal_t signal, hsa_signal_con
   std::optional<Met> met;
   with_runtime([&](Runtime& runtime) {
     const Condition wanted = checked(runtime, signal, condition, compare_value);
-    met = runtime.signals.wait_any({&wanted, 1}, timeout_hint);
+    met = wait_for(runtime, {&wanted, 1}, timeout_hint);
   });
   return met ? met->value : hsa_signal_load_scacquire(signal);
 }

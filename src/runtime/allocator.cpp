@@ -35,13 +35,19 @@ Allocator::Allocation::Allocation(const Pool& pool, u64 size)
     : mapping(size), block{mapping.address(), mapping.address(), size, &pool} {}
 
 Region Allocator::Allocation::region() const {
-  return {block.device_address, block.size, block.pool->owner->is_gpu() ? "device allocation" : "host allocation"};
+  const bool on_device = block.pool->owner->is_gpu();
+  return {.begin = block.device_address,
+          .size = block.size,
+          .what = on_device ? "device allocation" : "host allocation",
+          .kind = on_device ? Region::Kind::kDeviceAllocation : Region::Kind::kHostAllocation};
 }
 
 Allocator::Lock::Lock(MemoryMap& memory, const Block& locked, bool writable)
     : block(locked),
-      at_host_address(memory, {locked.host_address, locked.size, "locked host memory", writable}),
-      at_device_address(memory, {locked.device_address, locked.size, "locked host memory", writable}) {}
+      at_host_address(memory,
+                      {locked.host_address, locked.size, "locked host memory", writable, false, Region::Kind::kLocked}),
+      at_device_address(
+          memory, {locked.device_address, locked.size, "locked host memory", writable, false, Region::Kind::kLocked}) {}
 
 u64 Allocator::allocate(const Pool& pool, u64 size) {
   require(size != 0);

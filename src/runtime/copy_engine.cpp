@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "runtime/address_report.h"
+#include "runtime/checking.h"
 #include "runtime/clock.h"
 #include "runtime/status.h"
 
@@ -45,30 +46,54 @@ void CopyEngine::check(const Copy& copy) const {
   check(copy.to.address, span_of(copy, copy.to), Access::kWrite, copy.reaches_host_memory);
 }
 
+void CopyEngine::check_bytes(const Copy& copy) const {
+  if (checking_ == nullptr || is_empty(copy)) return;
+  checking_->host_asks_to("copy", Access::kRead, copy.from.address, span_of(copy, copy.from));
+  checking_->host_asks_to("copy", Access::kWrite, copy.to.address, span_of(copy, copy.to));
+}
+
+TaskSet CopyEngine::known_to_host() const {
+  return checking_ != nullptr ? checking_->order.known_to_host() : TaskSet();
+}
+
 void CopyEngine::copy(const Copy& copy) const {
+  check_bytes(copy);
+  run(copy, known_to_host(), {}, {});
+}
+
+void CopyEngine::run(const Copy& copy, TaskSet follows, std::span<const u64> dependencies,
+                     hsa_signal_t completion) const {
   const auto held = allocator_.hold_memory();
   check(copy);
-  if (is_empty(copy)) return;
-  for (u64 slice = 0; slice < copy.slices; ++slice) {
+  const Task task = checking_ != nullptr ? checking_->order.transfer_starts(std::move(follows), dependencies) : Task();
+  for (u64 slice = 0; slice < copy.slices && !is_empty(copy); ++slice) {
     for (u64 row = 0; row < copy.rows; ++row) {
       const auto start = [&](const Copy::End& end) {
         return host_pointer(end.address + slice * end.slice_pitch + row * end.row_pitch);
       };
-      std::memmove(start(copy.to), start(copy.from), copy.row_bytes);
+      u8 *const to = start(copy.to), *const from = start(copy.from);
+      if (checking_ != nullptr) {
+        checking_->transferred({task, reinterpret_cast<u64>(to), reinterpret_cast<u64>(from), copy.row_bytes});
+      }
+      std::memmove(to, from, copy.row_bytes);
     }
   }
+  if (checking_ != nullptr) checking_->order.transfer_ends(task, completion.handle);
 }
 
 void CopyEngine::start(const Copy& copy, std::span<const hsa_signal_t> dependencies, hsa_signal_t completion) {
   require(signals_.is_live(completion), HSA_STATUS_ERROR_INVALID_SIGNAL);
+  check_bytes(copy);
   std::vector<Condition> waits;
+  std::vector<u64> handles;
   for (const hsa_signal_t signal : dependencies) {
     require(signals_.was_created(signal), HSA_STATUS_ERROR_INVALID_SIGNAL);
+    handles.push_back(signal.handle);
     if (Signals::value(signal) != 0) waits.push_back({signal, HSA_SIGNAL_CONDITION_EQ, 0});
   }
-  const auto run = [this, copy, completion] {
+  const auto run = [this, copy, completion, handles, follows = known_to_host()] {
     const u64 began = timestamp();
-    this->copy(copy);
+    this->run(copy, follows, handles, completion);
     signals_.complete(completion, began);
   };
   if (waits.empty() && span_of(copy, copy.to) <= kLargestInlineBytes) return run();
@@ -87,8 +112,15 @@ void CopyEngine::start(const Copy& copy, std::span<const hsa_signal_t> dependenc
 
 void CopyEngine::fill(u64 address, u32 value, u64 count) const {
   require(address != 0 && address % sizeof value == 0 && count < kAliasBit);
+  const u64 size = count * sizeof value;
+  if (checking_ != nullptr) checking_->host_asks_to("fill", Access::kWrite, address, size);
   const auto held = allocator_.hold_memory();
-  check(address, count * sizeof value, Access::kWrite, /*reaches_host_memory=*/false);
+  check(address, size, Access::kWrite, /*reaches_host_memory=*/false);
+  if (checking_ != nullptr) {
+    const Task task = checking_->order.transfer_starts(known_to_host(), {});
+    checking_->transferred({task, address & ~kAliasBit, std::nullopt, size});
+    checking_->order.transfer_ends(task, 0);
+  }
   std::fill_n(reinterpret_cast<u32*>(host_pointer(address)), count, value);
 }
 

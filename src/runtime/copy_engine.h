@@ -3,12 +3,15 @@
 #include <functional>
 #include <vector>
 
+#include "check/host_order.h"
 #include "runtime/allocator.h"
 #include "runtime/finding.h"
 #include "runtime/signals.h"
 #include "runtime/threads.h"
 
 namespace wavetank {
+
+class Checking;
 
 // A copy of `slices` times `rows` runs of bytes.
 struct Copy {
@@ -26,8 +29,8 @@ struct Copy {
 // Copies and fills. Each range is checked first, so a bad device pointer gives an HsaError and harms nothing.
 class CopyEngine {
  public:
-  CopyEngine(const MemoryMap& memory, const Allocator& allocator, Signals& signals, EndRun end_run)
-      : memory_(memory), allocator_(allocator), signals_(signals), end_run_(std::move(end_run)) {}
+  CopyEngine(const MemoryMap& memory, const Allocator& allocator, Signals& signals, Checking* checking, EndRun end_run)
+      : memory_(memory), allocator_(allocator), signals_(signals), checking_(checking), end_run_(std::move(end_run)) {}
 
   void copy(const Copy& copy) const;
   // Copies once each dependency has been zero, and then decrements `completion`.
@@ -37,12 +40,17 @@ class CopyEngine {
   void stop() { thread_.stop(); }
 
  private:
+  // `follows` and `dependencies` are for the checkers. With no `completion`, the host waits.
+  void run(const Copy& copy, TaskSet follows, std::span<const u64> dependencies, hsa_signal_t completion) const;
+  TaskSet known_to_host() const;
+  void check_bytes(const Copy& copy) const;
   void check(const Copy& copy) const;
   void check(u64 address, u64 size, Access access, bool reaches_host_memory) const;
 
   const MemoryMap& memory_;
   const Allocator& allocator_;
   Signals& signals_;
+  Checking* checking_;  // May be null.
   EndRun end_run_;
   TaskThread thread_{"wavetank-copy"};
 };

@@ -1,6 +1,7 @@
 #include "runtime/finding.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <map>
@@ -41,14 +42,9 @@ std::string excerpt(const Place::Frame& frame) {
   return lines;
 }
 
-std::string to_text(const Place& place) {
-  std::string text =
-      fmt::format("  work-item    {} of workgroup {}\n", to_text(place.workitem), to_text(place.workgroup));
-  text += fmt::format("  instruction  {}\n", printable(place.instruction));
-  text +=
-      fmt::format("  at           {:#x}{}{}\n", place.pc, place.symbol.empty() ? "" : ", ", printable(place.symbol));
-  if (!place.stack.empty()) text += '\n';
-  for (size_t depth = 0; const Place::Frame& frame : place.stack) {
+std::string to_text(const Frames& stack) {
+  std::string text;
+  for (size_t depth = 0; const Place::Frame& frame : stack) {
     std::string position = frame.file;
     if (frame.line != 0) position += fmt::format(":{}", frame.line);
     if (frame.line != 0 && frame.column != 0) position += fmt::format(":{}", frame.column);
@@ -58,50 +54,119 @@ std::string to_text(const Place& place) {
   return text;
 }
 
+std::string to_text(const Place& place, const std::string& first_kernel) {
+  std::string text;
+  if (!place.action.empty()) text += fmt::format("\n  {}:\n", printable(place.action));
+  if (!place.kernel.empty() && place.kernel != first_kernel) {
+    text += fmt::format("  kernel       {}\n", printable(place.kernel));
+  }
+  text += fmt::format("  work-item    {} of workgroup {}\n", to_text(place.workitem), to_text(place.workgroup));
+  text += fmt::format("  instruction  {}\n", printable(place.instruction));
+  text +=
+      fmt::format("  at           {:#x}{}{}\n", place.pc, place.symbol.empty() ? "" : ", ", printable(place.symbol));
+  return place.stack.empty() ? text : text + '\n' + to_text(place.stack);
+}
+
+std::string headed(std::string_view heading, const Frames& stack) {
+  return stack.empty() ? "" : fmt::format("\n  {}:\n{}", heading, to_text(stack));
+}
+
+std::string lines_of(const Frames& stack) {
+  std::string text;
+  for (const Place::Frame& frame : stack) text += fmt::format("{}:{:010}\n", frame.file, frame.line);
+  return text;
+}
+
+// What a finding shares with all others at its place. The compiler may make many instructions of one line.
+std::vector<std::string> place_key(const Finding& finding) {
+  std::vector<std::string> key;
+  key.reserve(finding.accesses.size());
+  for (const Place& place : finding.accesses) {
+    const bool has_line = !finding.is_fault() && !place.stack.empty() && place.stack.front().line != 0;
+    key.push_back(place.kernel + '\n' + (has_line ? lines_of(place.stack) : fmt::format("{:016x}", place.pc)));
+  }
+  std::ranges::sort(key);
+  if (!key.empty()) return key;
+  // A message may hold addresses, which differ between processes. It tells findings apart only where nothing else does.
+  return {finding.blamed_stack().empty() ? finding.message : lines_of(finding.blamed_stack())};
+}
+
+// Of the findings at one place the least is shown, so that it does not matter which process came first.
+auto rank_of(const Finding& finding) {
+  std::vector<std::tuple<Dim3, Dim3, u64>> places;
+  places.reserve(finding.accesses.size());
+  for (const Place& place : finding.accesses) {
+    const auto z_first = [](const Dim3& point) { return Dim3{point[2], point[1], point[0]}; };
+    places.emplace_back(z_first(place.workgroup), z_first(place.workitem), place.pc);
+  }
+  return std::tuple(std::move(places), std::cref(finding.message), std::cref(finding.notes));
+}
+
 }  // namespace
 
-const Place::Frame* Place::user_frame() const {
-  const auto found = std::ranges::find_if_not(stack, is_system_file, &Frame::file);
+const Place::Frame* user_frame(const Frames& stack) {
+  const auto is_users = [](const Place::Frame& frame) { return !is_system_file(frame.file); };
+  auto found =
+      std::ranges::find_if(stack, [&](const Place::Frame& frame) { return is_users(frame) && frame.line != 0; });
+  if (found == stack.end()) found = std::ranges::find_if(stack, is_users);
   if (found != stack.end()) return &*found;
   return stack.empty() ? nullptr : &stack.front();
 }
 
+const Place::Frame* Place::user_frame() const { return wavetank::user_frame(stack); }
+
+const Frames& Finding::blamed_stack() const {
+  if (!accesses.empty()) return accesses.front().stack;
+  return host_stack.empty() && allocation ? allocation->allocated_at : host_stack;
+}
+
+bool messages_have_colour() {
+  const char* no_colour = std::getenv("NO_COLOR");
+  return isatty(STDERR_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0');
+}
+
 std::string to_text(const Finding& finding, bool colour) {
-  const std::string heading = fmt::format("wavetank: {}", printable(finding.message));
-  std::string text = colour ? fmt::format("\x1b[1;31m{}\x1b[0m\n", heading) : heading + '\n';
+  const std::string heading =
+      fmt::format("wavetank: {}{}", finding.is_warning ? "warning: " : "", printable(finding.message));
+  std::string text =
+      colour ? fmt::format("\x1b[1;{}m{}\x1b[0m\n", finding.is_warning ? 33 : 31, heading) : heading + '\n';
+  if (!finding.is_fault()) {
+    text += fmt::format("  finding      {}:{}, {}\n", finding.check, finding.kind,
+                        finding.count == 1 ? "once" : with_commas(finding.count) + " times");
+  }
   if (!finding.kernel.empty()) text += fmt::format("  kernel       {}\n", printable(finding.kernel));
-  for (const Place& place : finding.accesses) text += to_text(place);
+  for (const Place& place : finding.accesses) text += to_text(place, finding.kernel);
+  text += headed("called on the host", finding.host_stack);
   if (!finding.notes.empty()) text += '\n';
   for (const std::string& note : finding.notes) text += fmt::format("  {}\n", printable(note));
-  return text;
+  if (!finding.allocation) return text;
+  return text + headed("freed on the host", finding.allocation->freed_at) +
+         headed("allocated on the host", finding.allocation->allocated_at);
 }
 
 std::string summary(const Finding& finding) {
   std::string text = finding.message;
   if (!finding.kernel.empty()) text += fmt::format(", in {}", short_name(finding.kernel));
-  const Place::Frame* frame = finding.accesses.empty() ? nullptr : finding.accesses.front().user_frame();
+  const Place::Frame* frame = user_frame(finding.blamed_stack());
   if (frame != nullptr) text += fmt::format(" at {}:{}", frame->file, frame->line);
   return text;
 }
 
 std::vector<Finding> merged(std::vector<Finding> findings) {
-  // A message holds addresses, which differ between processes. It tells findings apart only where nothing else does.
-  using Key = std::tuple<std::string, std::string, std::string, std::vector<u64>, std::string>;
-  std::map<Key, Finding> by_place;
+  std::map<std::tuple<std::string, std::string, std::string, std::vector<std::string>>, Finding> by_place;
   for (Finding& finding : findings) {
-    std::vector<u64> pcs;
-    pcs.reserve(finding.accesses.size());
-    for (const Place& place : finding.accesses) pcs.push_back(place.pc);
-    const Key key{finding.check, finding.kind, finding.kernel, pcs, pcs.empty() ? finding.message : ""};
-    const u64 count = finding.count;
-    const auto [entry, is_new] = by_place.try_emplace(key, std::move(finding));
-    if (!is_new) entry->second.count += count;
+    const std::string kernel = finding.accesses.size() > 1 ? std::string() : finding.kernel;
+    const auto [entry, is_new] =
+        by_place.try_emplace({finding.check, finding.kind, kernel, place_key(finding)}, finding);
+    if (is_new) continue;
+    Finding& kept = entry->second;
+    kept.count = finding.count += kept.count;
+    kept.ended_process = finding.ended_process |= kept.ended_process;
+    if (rank_of(finding) < rank_of(kept)) kept = std::move(finding);
   }
   findings.clear();
   for (auto& [key, finding] : by_place) findings.push_back(std::move(finding));
   return findings;
 }
-
-std::string with_commas(u64 number) { return fmt::format("{}", fmt::group_digits(number)); }
 
 }  // namespace wavetank

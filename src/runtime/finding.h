@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "base/numbers_text.h"
 #include "binary/source_lines.h"
 #include "exec/launch.h"
 
@@ -20,9 +22,24 @@ struct Place {
   std::string instruction;
   Dim3 workgroup{}, workitem{};
   std::vector<Frame> stack;  // The innermost first. Empty without debug information.
+  std::string action;        // What it did, where a finding has several accesses.
+  std::string kernel;        // Demangled.
 
-  // The innermost frame outside the system's headers, or failing that the innermost. Null if the stack is empty.
   const Frame* user_frame() const;
+};
+
+using Frames = std::vector<Place::Frame>;
+
+// The innermost frame that has a line outside the system's headers, or failing that the innermost. Null if there is
+// none.
+const Place::Frame* user_frame(const Frames& stack);
+
+// The memory that a finding is about.
+struct AllocationReport {
+  std::string what;
+  u64 size = 0;
+  std::optional<i64> offset;  // Of the access.
+  Frames allocated_at, freed_at;
 };
 
 // Something wrong with the program. Members have the names of the keys in a report.
@@ -34,6 +51,15 @@ struct Finding {
   u64 count = 1;
   std::vector<Place> accesses;
   std::vector<std::string> notes;  // Whole sentences.
+  std::optional<AllocationReport> allocation;
+  Frames host_stack;  // Of a call by the host that is at fault.
+  bool is_warning = false;
+  bool ended_process = false;
+
+  // Faults are shown by the process that has them, and the checkers' findings by `wavetank run`.
+  bool is_fault() const { return check == "fault"; }
+  // Where in the source the blame lies: the first access, or else the host's call, or else the allocation.
+  const Frames& blamed_stack() const;
 };
 
 constexpr const char* kTimeoutKind = "timeout";
@@ -41,16 +67,16 @@ constexpr const char* kTimeoutKind = "timeout";
 // Reports findings and ends the process.
 using EndRun = std::function<void(const std::vector<Finding>&)>;
 
+// Whether standard error is a terminal, and NO_COLOR is unset or empty.
+bool messages_have_colour();
+
 // For a terminal. Ends in a line break.
 std::string to_text(const Finding& finding, bool colour);
 
 // On one line.
 std::string summary(const Finding& finding);
 
-// Joins findings of the same kind at the same place, adding up their counts, and sorts them.
+// Joins findings of the same kind at the same source lines, adding up their counts, and sorts them.
 std::vector<Finding> merged(std::vector<Finding> findings);
-
-// 1234567 as "1,234,567".
-std::string with_commas(u64 number);
 
 }  // namespace wavetank

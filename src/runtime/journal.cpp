@@ -2,14 +2,18 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <map>
+#include <mutex>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "runtime/clock.h"
 #include "runtime/finding_json.h"
 
 namespace wavetank {
@@ -27,11 +31,38 @@ int above_standard_streams(int file) {
   return moved;
 }
 
+bool is_journal(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::read_symlink(path, ignored).string().starts_with(fmt::format("/memfd:{}", kName));
+}
+
 // Returns -1 on failure. If `run` has ended, its process ID may be another's, whose files must be left alone.
 int open_journal(const std::string& path) {
-  std::error_code ignored;
-  if (!std::filesystem::read_symlink(path, ignored).string().starts_with(fmt::format("/memfd:{}", kName))) return -1;
-  return above_standard_streams(open(path.c_str(), O_RDWR | O_APPEND | O_CLOEXEC));
+  return is_journal(path) ? above_standard_streams(open(path.c_str(), O_RDWR | O_APPEND | O_CLOEXEC)) : -1;
+}
+
+std::string line_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'; }
+
+bool append_lines(const std::string& path, const std::string& lines) {
+  // The file stays open, as closing it would end this process's membership. But the program may have closed it.
+  static std::mutex mutex;
+  static int file = -1;
+  const std::scoped_lock lock(mutex);
+  struct stat held{}, named{};
+  if (fstat(file, &held) != 0 || stat(path.c_str(), &named) != 0 || held.st_ino != named.st_ino ||
+      held.st_dev != named.st_dev || (fcntl(file, F_GETFL) & O_APPEND) == 0) {
+    file = open_journal(path);
+  }
+  if (file < 0) return false;
+  if (write(file, lines.data(), lines.size()) >= 0) return true;
+  std::perror("wavetank: cannot record a finding");
+  return false;
+}
+
+// Processes in different containers may have the same ID, so the time of its first use is part of it.
+std::string key_of(u64 number) {
+  static const u64 first_use = timestamp();
+  return fmt::format("{}.{:x}.{}", getpid(), first_use, number);
 }
 
 }  // namespace
@@ -46,9 +77,19 @@ std::string Journal::path() const { return fmt::format("/proc/{}/fd/{}", getpid(
 
 std::vector<Finding> Journal::read() const {
   std::vector<Finding> findings;
+  std::map<std::string, size_t> index_of_key;
   std::ifstream in(path());
   // A line with no end is one whose writer was killed.
-  for (std::string line; std::getline(in, line) && !in.eof();) findings.push_back(Json::parse(line));
+  for (std::string line; std::getline(in, line) && !in.eof();) {
+    const Json json = Json::parse(line);
+    if (json.contains("again")) {
+      const auto first = index_of_key.find(json["again"]);
+      if (first != index_of_key.end()) findings[first->second].count += json["count"].get<u64>();
+      continue;
+    }
+    if (json.contains("key")) index_of_key[json["key"]] = findings.size();
+    findings.push_back(json);
+  }
   return findings;
 }
 
@@ -67,15 +108,20 @@ JournalMembership::~JournalMembership() {
   if (file_ >= 0) close(file_);
 }
 
-void append_to_journal(const std::string& path, const std::vector<Finding>& findings) {
-  const int file = open_journal(path);
-  if (file < 0) return;
+bool append_to_journal(const std::string& path, const std::vector<Finding>& findings) {
   std::string lines;
-  for (const Finding& finding : findings) {
-    lines += Json(finding).dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
-  }
-  // The file stays open: closing it would end this process's membership before it has finished its report.
-  if (write(file, lines.data(), lines.size()) < 0) std::perror("wavetank: cannot record a finding");
+  for (const Finding& finding : findings) lines += line_of(finding);
+  return append_lines(path, lines);
+}
+
+bool append_to_journal(const std::string& path, const Finding& finding, u64 number) {
+  Json json = finding;
+  json["key"] = key_of(number);
+  return append_lines(path, line_of(json));
+}
+
+bool repeat_in_journal(const std::string& path, u64 number, u64 count) {
+  return append_lines(path, line_of({{"again", key_of(number)}, {"count", count}}));
 }
 
 }  // namespace wavetank

@@ -30,8 +30,11 @@ class Journal {
   int file_;
 };
 
-// The side of the runtime. Both do nothing if `path` is not a journal, as when `run` has ended.
-void append_to_journal(const std::string& path, const std::vector<Finding>& findings);
+// The side of the runtime. All do nothing if `path` is not a journal, as when `run` has ended, and these return false.
+bool append_to_journal(const std::string& path, const std::vector<Finding>& findings);
+// A finding that may be made again has a number, of this process's choosing, by which its count is raised.
+bool append_to_journal(const std::string& path, const Finding& finding, u64 number);
+bool repeat_in_journal(const std::string& path, u64 number, u64 count);
 
 // Says, for as long as it lives, that this process may yet have something to append.
 class JournalMembership {

@@ -64,8 +64,8 @@ void LoadedCode::load(const Segment& segment) {
       variables_, [&](const Symbol& symbol) { return symbol.address - segment.address < segment.memory_size; });
   const bool writable = segment.writable || holds_variable;
   const char* what = segment.executable ? "code segment" : writable ? "data segment" : "read-only data segment";
-  grants_.emplace_back(memory_,
-                       Region{base() + segment.address, segment.memory_size, what, writable, segment.executable});
+  grants_.emplace_back(memory_, Region{base() + segment.address, segment.memory_size, what, writable,
+                                       segment.executable, Region::Kind::kCode});
 }
 
 void LoadedCode::link(const Resolver& resolve) {
@@ -117,12 +117,13 @@ const KernelCode* LoadedCode::find_kernel(u64 descriptor_address) const {
   return found != kernels_.end() && found->descriptor_address == in_file ? &*found : nullptr;
 }
 
-std::shared_ptr<Kernel> LoadedCode::prepared(const KernelCode& kernel) {
+std::shared_ptr<Kernel> LoadedCode::prepared(const KernelCode& kernel, const std::function<void(Kernel&)>& finish) {
   const std::scoped_lock lock(mutex_);
   std::shared_ptr<Kernel>& kept = prepared_[&kernel - kernels_.data()];
   if (kept) return kept;
   if (!linked_) throw Error("its executable has not been frozen");
   kept = prepare_kernel(*agent_.device, memory_, base() + kernel.descriptor_address);
+  if (finish) finish(*kept);
   return kept;
 }
 

@@ -40,7 +40,8 @@ class LoadedCode {
   const std::vector<Symbol>& variables() const { return variables_; }
 
   // Prepares one of `kernels()` when it is first asked for. Throws an Error that says why it cannot be launched.
-  std::shared_ptr<Kernel> prepared(const KernelCode& kernel);
+  // `finish` has it before anyone else does.
+  std::shared_ptr<Kernel> prepared(const KernelCode& kernel, const std::function<void(Kernel&)>& finish = {});
 
  private:
   void load(const Segment& segment);

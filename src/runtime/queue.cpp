@@ -71,6 +71,11 @@ Queue::Queue(Runtime& runtime, const Agent& agent, u32 packets, hsa_queue_type32
 
 Queue::~Queue() { runtime_.signals.destroy(doorbell_); }
 
+void Queue::ring() {
+  if (runtime_.checking) runtime_.checking->order.submitted(record().hsa_queue.id, write_index(&record().hsa_queue));
+  advance();
+}
+
 void Queue::advance() {
   if (requests_++ != 0) return;
   for (u32 serving = 1; serving != 0; serving = (requests_ -= serving)) {
@@ -86,6 +91,9 @@ void Queue::complete_ended_packets() {
   for (Started& started : started_) {
     if (started.completed || !started.ended) continue;
     started.completed = true;
+    if (runtime_.checking) {
+      runtime_.checking->order.packet_ends(record().hsa_queue.id, started.index, started.completion.handle);
+    }
     completing_.emplace_back(started.completion, started.start);
   }
   if (completing_.empty()) return;
@@ -125,6 +133,8 @@ bool Queue::start_next_packet() {
   // Checks are made on a copy, which neither the client nor a kernel can change afterwards.
   const Packet packet = slot(next_);
   Started& started = started_.emplace_back();
+  started.index = next_;
+  if (runtime_.checking) runtime_.checking->order.packet_starts(record().hsa_queue.id, next_, has_barrier_bit(header));
   try {
     start(packet, started);
   } catch (const std::exception& error) {
@@ -171,7 +181,7 @@ void Queue::start_kernel(const hsa_kernel_dispatch_packet_t& packet, Started& st
       throw Error("it is loaded on GPU {}, but the queue belongs to GPU {}", code->agent().node - 1, agent_.node - 1);
     }
     if (dimensions_of(packet) == 0) throw Error("its grid has 0 dimensions, and must have 1, 2 or 3");
-    Launch launch{.kernel = code->prepared(*kernel),
+    Launch launch{.kernel = runtime_.checking ? runtime_.checking->prepared(code, *kernel) : code->prepared(*kernel),
                   .grid = {packet.grid_size_x, packet.grid_size_y, packet.grid_size_z},
                   .workgroup = {packet.workgroup_size_x, packet.workgroup_size_y, packet.workgroup_size_z},
                   .lds_bytes = packet.group_segment_size,
@@ -185,6 +195,7 @@ void Queue::start_kernel(const hsa_kernel_dispatch_packet_t& packet, Started& st
       started.ended = true;
       return;
     }
+    if (runtime_.checking) launch.attached.get<Task>() = runtime_.checking->order.kernel_starts(record().hsa_queue.id);
     // One pointer, so that std::function allocates nothing.
     launch.on_done = [&started] {
       const std::shared_ptr<Queue> queue = std::move(started.owner);
@@ -216,6 +227,11 @@ void Queue::start_barrier(const Packet& packet, u32 type, Started& started) {
     }
   }
   std::erase_if(conditions, [&](const Condition& wait) { return checked(wait.signal, "dependency").handle == 0; });
+  if (runtime_.checking) {
+    for (const Condition& wait : conditions) {
+      runtime_.checking->order.barrier_waits_for(record().hsa_queue.id, wait.signal.handle);
+    }
+  }
 
   if (conditions.empty()) {
     if (type == HSA_PACKET_TYPE_BARRIER_OR) throw Error("it is a barrier-OR with no dependency, which can never end");

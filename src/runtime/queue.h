@@ -38,7 +38,7 @@ class Queue : public Doorbell, public std::enable_shared_from_this<Queue> {
 
   const Agent& agent() const { return agent_; }
 
-  void ring() override { advance(); }
+  void ring() override;
   // No packet starts from now on. Those that have started run to their end.
   void inactivate() { inactive_ = true; }
   // Lets go of what its running kernels hold. Only for when the scheduler is gone, so that they will never end.
@@ -61,6 +61,7 @@ class Queue : public Doorbell, public std::enable_shared_from_this<Queue> {
   // A packet that has started. It keeps its place in the ring until it is done, as its kernel reads it there.
   struct Started {
     hsa_signal_t completion{};
+    u64 index = 0;
     u64 start = 0;
     bool is_barrier = false;
     std::atomic<bool> ended{false};  // Set by any thread.

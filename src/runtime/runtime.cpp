@@ -17,8 +17,7 @@ namespace {
 constexpr size_t kMostFindingsShown = 12;
 
 std::string to_text(const std::vector<Finding>& findings) {
-  const char* no_colour = std::getenv("NO_COLOR");
-  const bool colour = isatty(STDERR_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0');
+  const bool colour = messages_have_colour();
   std::string text;
   for (size_t index = 0; index < std::min(findings.size(), kMostFindingsShown); ++index) {
     text += (index == 0 ? "" : "\n") + to_text(findings[index], colour);
@@ -37,15 +36,18 @@ std::unique_ptr<Runtime> Runtime::create(const Settings& settings) {
   return std::unique_ptr<Runtime>(new Runtime(settings));
 }
 
-Runtime::Runtime(const Settings& settings) : journal_(settings.journal) {
+Runtime::Runtime(const Settings& settings) : checking(Checking::create(*this, settings)), journal_(settings.journal) {
   agents.emplace_back(0, std::nullopt);
   for (const DeviceDescription& device : settings.devices) agents.emplace_back(agents.size(), device);
 
   scheduler_ = std::make_unique<Scheduler>(
-      memory, SchedulerOptions{
-                  .threads = settings.threads.value_or(usable_cores()),
-                  .on_fault = [this](const Fault& fault) { end_run({describe_fault(fault, code, memory, allocator)}); },
-                  .on_interrupt = [this] { signals.interrupt(); }});
+      memory, SchedulerOptions{.threads = settings.threads.value_or(usable_cores()),
+                               .on_fault =
+                                   [this](const Fault& fault) {
+                                     end_run({checking ? checking->describe(fault)
+                                                       : describe_fault(fault, code, memory, allocator)});
+                                   },
+                               .on_interrupt = [this] { signals.interrupt(); }});
   if (settings.deadline) time_out_at(*settings.deadline);
 }
 
@@ -61,6 +63,7 @@ void Runtime::stop() {
   scheduler_->halt();
   scheduler_.reset();
   for (const std::shared_ptr<Queue>& queue : queues.all()) queue->abandon_kernels();
+  if (checking) checking->finish();
 }
 
 void Runtime::time_out_at(u64 deadline) {
@@ -90,16 +93,21 @@ void Runtime::destroy_executable(u64 handle) {
 void Runtime::add_handler(const Condition& condition, hsa_amd_signal_handler handler, void* argument) {
   signals.when_any({&condition, 1}, [=, this](Met met) {
     handler_thread.post([=, this] {
+      if (checking) checking->order.host_read(condition.signal.handle);
       if (handler(met.value, argument) && signals.is_live(condition.signal)) add_handler(condition, handler, argument);
     });
   });
 }
 
-void Runtime::end_run(const std::vector<Finding>& findings) const {
+void Runtime::end_run(std::vector<Finding> findings) const {
   // Never released: a second thread with something to report waits here for the end.
   static std::mutex reporting;
   reporting.lock();
-  append_to_journal(journal_, findings);
+  if (checking) checking->finish_early();
+  for (Finding& finding : findings) finding.ended_process = true;
+  // `wavetank run` shows the checkers' findings itself.
+  if (append_to_journal(journal_, findings))
+    std::erase_if(findings, [](const Finding& one) { return !one.is_fault(); });
   // Whoever read the program's output may have gone, which must not cost the report.
   std::signal(SIGPIPE, SIG_IGN);
   // What the program has printed comes first. A failed device assert's message is among it.

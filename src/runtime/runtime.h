@@ -10,6 +10,7 @@
 #include "exec/scheduler.h"
 #include "runtime/agent.h"
 #include "runtime/allocator.h"
+#include "runtime/checking.h"
 #include "runtime/copy_engine.h"
 #include "runtime/executable.h"
 #include "runtime/handle_table.h"
@@ -45,14 +46,16 @@ class Runtime {
 
   // Reports the findings and ends the process with status 1. The program is not given the chance to go on, as it
   // would compute with the results of a kernel that did not finish.
-  [[noreturn]] void end_run(const std::vector<Finding>& findings) const;
+  [[noreturn]] void end_run(std::vector<Finding> findings) const;
 
   // In the order in which they are built: each needs only those above it.
   std::deque<Agent> agents;  // The host comes first.
   MemoryMap memory;
+  std::unique_ptr<Checking> checking;  // Null unless kernels are observed.
   Allocator allocator{memory};
   Signals signals{memory};
-  CopyEngine copies{memory, allocator, signals, [this](const std::vector<Finding>& findings) { end_run(findings); }};
+  CopyEngine copies{memory, allocator, signals, checking.get(),
+                    [this](const std::vector<Finding>& findings) { end_run(findings); }};
   TaskThread handler_thread{"wavetank-events"};
   CodeRegistry code;
   HandleTable<CodeSource> readers{HSA_STATUS_ERROR_INVALID_CODE_OBJECT_READER};

@@ -1,5 +1,6 @@
 #include "runtime/settings.h"
 
+#include <fmt/format.h>
 #include <sched.h>
 
 #include <charconv>
@@ -16,6 +17,10 @@ constexpr const char* kDevices = "WAVETANK_DEVICES";
 constexpr const char* kThreads = "WAVETANK_THREADS";
 constexpr const char* kDeadline = "WAVETANK_DEADLINE";
 constexpr const char* kJournal = "WAVETANK_JOURNAL";
+constexpr const char* kCheck = "WAVETANK_CHECK";
+constexpr const char* kWarn = "WAVETANK_WARN";
+constexpr const char* kLeaks = "WAVETANK_LEAKS";
+constexpr const char* kMatch = "WAVETANK_MATCH";
 
 std::string_view variable(const char* name) {
   const char* value = std::getenv(name);
@@ -44,7 +49,11 @@ void put_number(const char* name, std::optional<T> value) {
 Settings Settings::from_environment() {
   Settings settings{.threads = number_in(kThreads, kMostThreads),
                     .deadline = number_in<u64>(kDeadline, std::numeric_limits<i64>::max()),
-                    .journal = std::string(variable(kJournal))};
+                    .journal = std::string(variable(kJournal)),
+                    .check = {.checks = parse_checks(variable(kCheck)),
+                              .warnings = parse_warnings(variable(kWarn)),
+                              .leaks = !variable(kLeaks).empty(),
+                              .match = std::string(variable(kMatch))}};
   try {
     const std::string_view devices = variable(kDevices);
     for (DeviceDescription& device : find_devices(devices.empty() ? kDefaultDevice : devices)) {
@@ -61,6 +70,10 @@ void Settings::put_in_environment() const {
   put_number(kThreads, threads);
   put_number(kDeadline, deadline);
   setenv(kJournal, journal.c_str(), 1);
+  setenv(kCheck, fmt::to_string(fmt::join(check.checks, ",")).c_str(), 1);
+  setenv(kWarn, fmt::to_string(fmt::join(check.warnings, ",")).c_str(), 1);
+  setenv(kLeaks, check.leaks ? "1" : "", 1);
+  setenv(kMatch, check.match.c_str(), 1);
 }
 
 u32 usable_cores() {

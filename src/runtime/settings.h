@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "check/checks.h"
 #include "device/description.h"
 
 namespace wavetank {
@@ -19,6 +20,7 @@ struct Settings {
   std::optional<u32> threads;   // With none, each process uses the cores that it may run on.
   std::optional<u64> deadline;  // A timestamp.
   std::string journal;          // Where findings are recorded. Empty outside `wavetank run`.
+  CheckOptions check;
 
   // Throws an Error that names the variable at fault.
   static Settings from_environment();

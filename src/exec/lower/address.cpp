@@ -6,6 +6,7 @@
 #include "device/occupancy.h"
 #include "exec/lower/cross_lane.h"
 #include "exec/lower/ramp_plan.h"
+#include "exec/lower/weaving.h"
 #include "semantics/modifiers.h"
 
 namespace wavetank {
@@ -163,6 +164,7 @@ void emit_transfer(Emitter& out, Access access, const Address& address, u32 data
   const HostHandlers::Transfers& handlers =
       access == Access::kRead ? (ramp ? all.ramp_loads : all.loads) : (ramp ? all.ramp_stores : all.stores);
   const size_t size = std::ranges::find(kTransferSizes, bytes) - kTransferSizes.begin();
+  announce_access(out, {access == Access::kRead ? AccessKind::kRead : AccessKind::kWrite, address.space, bytes});
   emit_access(out, handlers[size_t(address.space)].at(size), address, data_row, bytes);
 }
 

@@ -8,6 +8,7 @@
 #include "exec/host_mode.h"
 #include "exec/lower/address.h"
 #include "exec/lower/rules.h"
+#include "exec/lower/weaving.h"
 
 namespace wavetank {
 namespace {
@@ -22,8 +23,8 @@ Piece locate_atomic(Wave& wave, const Step* step, u32 lane) {
   if (piece.data == nullptr || (piece.size == sizeof(Bits) && address % sizeof(Bits) == 0)) return piece;
   if (address % sizeof(Bits) == 0) return {};
   throw WaveFault{
-      Fault::Kind::kBadAccess, fmt::format("atomic access of {} bytes that is not aligned to its size", sizeof(Bits)),
-      step->pc, lane,
+      Fault::Kind::kMisalignedAtomic,
+      fmt::format("atomic access of {} bytes that is not aligned to its size", sizeof(Bits)), step->pc, lane,
       piece.is_local ? std::nullopt : std::optional(Fault::MemoryAccess{address, sizeof(Bits), Access::kWrite})};
 }
 
@@ -143,6 +144,7 @@ constexpr Atomic kAtomics[] = {
 // clang-format on
 
 void emit_atomic(Emitter& out, Handler run, u32 bytes, const Address& address, u32 operands, u32 dst) {
+  announce_access(out, {AccessKind::kAtomic, address.space, bytes});
   emit_access(out, run, address, dst, bytes).src[2] = operands;
 }
 

@@ -8,6 +8,7 @@
 #include "exec/lower/ramp_plan.h"
 #include "exec/lower/rules.h"
 #include "exec/lower/simplify.h"
+#include "exec/lower/weaving.h"
 
 namespace wavetank {
 namespace {
@@ -38,12 +39,14 @@ void lower_site(Emitter& out, const Rules& rules) {
 
 class Lowering {
  public:
-  Lowering(const FlowGraph& graph, std::optional<size_t> start, LoweredCode& code)
+  Lowering(const FlowGraph& graph, std::optional<size_t> start, LoweredCode& code, Weaving* weaving)
       : graph_(graph),
         rules_(rules_for(*graph.traits.handlers)),
         start_(start),
         out_(graph.traits, code),
-        ramps_(graph, rules_, start) {}
+        ramps_(graph, rules_, start) {
+    out_.weaving = weaving;
+  }
 
   std::vector<std::pair<u64, const Step*>> run() {
     for (size_t block = 0; block < graph_.blocks.size(); ++block) emit_block(block);
@@ -70,10 +73,12 @@ class Lowering {
     for (size_t site = block.begin; site < block.end; ++site) {
       out_.begin(graph_.sites[site]);
       try {
+        if (out_.weaving != nullptr) out_.weaving->before(out_, site);
         ramps_.emit_site(out_, site, [&] {
           if (out_.site().target) ramps_.emit_edge(out_, block.target);
           lower_site(out_, rules_);
         });
+        if (out_.weaving != nullptr) out_.weaving->after(out_);
       } catch (Refusal& refusal) {
         out_.emit_refusal(std::move(refusal));
       }
@@ -126,12 +131,13 @@ class Lowering {
 std::vector<std::pair<u64, const Step*>> lower(const CodeTraits& traits, std::vector<Site> sites, u64 entry,
                                                LoweredCode& code) {
   FlowGraph graph(traits, std::move(sites));
-  simplify(graph);
+  const auto weaving = traits.observed != nullptr ? std::make_unique<Weaving>(*traits.observed, graph) : nullptr;
+  if (!weaving || !weaving->needs.original_instructions) simplify(graph);
   const auto start = std::ranges::find(
       graph.blocks, entry, [&](const Block& block) { return graph.sites[block.begin].location | kKernelStart; });
   return Lowering(graph,
                   start == graph.blocks.end() ? std::nullopt : std::optional<size_t>(start - graph.blocks.begin()),
-                  code)
+                  code, weaving.get())
       .run();
 }
 

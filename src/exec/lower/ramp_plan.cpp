@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/bits.h"
+#include "exec/observer.h"
 
 namespace wavetank {
 namespace {
@@ -48,6 +49,7 @@ Step& emit_ramp_operation(Emitter& out, std::string_view name, u32 dst,
 
 RampPlan::RampPlan(const FlowGraph& graph, const Rules& rules, std::optional<size_t> start)
     : traits_(graph.traits), graph_(graph), candidates_(graph.sites.size()), ramps_in_(graph.blocks.size()) {
+  if (traits_.observed != nullptr && needs_of(*traits_.observed).rows) return;
   for (size_t site = 0; site < graph.sites.size(); ++site) candidates_[site] = candidate_for(site, rules);
   find_worthwhile();
   find_ramps_in(start);

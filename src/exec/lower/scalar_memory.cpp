@@ -5,22 +5,29 @@
 #include "exec/lane_access.h"
 #include "exec/lower/address.h"
 #include "exec/lower/rules.h"
+#include "exec/lower/weaving.h"
 
 namespace wavetank {
 namespace {
 
 // T is a whole number of dwords, or an integer that is extended to one. The step's `modifiers` is the offset's scale.
 template <typename T>
-WAVETANK_HANDLER void load_scalars(Wave& wave, const Step* step) {
-  constexpr u64 kAligned = -u64{alignof(T)};
+u64 scalar_address(const Wave& wave, const Step* step) {
   const u64 offset = u64{wave.scalars[step->scalar[1]]} * step->modifiers;
-  const u64 address = (wave.scalar<u64>(step->scalar[0]) + offset + step->control) & kAligned;
+  return (wave.scalar<u64>(step->scalar[0]) + offset + step->control) & -u64{alignof(T)};
+}
+
+template <typename T>
+WAVETANK_HANDLER void load_scalars(Wave& wave, const Step* step) {
+  static constexpr T kZero{};
+  const u64 address = scalar_address<T>(wave, step);
+  const T* value = reinterpret_cast<const T*>(host_pointer(address));
   if (wave.extents->find(step, address, sizeof(T), Access::kRead) == nullptr) [[unlikely]]
-    locate_global(wave, step, address, sizeof(T), Access::kRead);
+    if (locate_global(wave, step, address, sizeof(T), Access::kRead) == nullptr) value = &kZero;
   if constexpr (sizeof(T) < 4) {
-    wave.set_scalar(step->dst, i32{*reinterpret_cast<const T*>(host_pointer(address))});
+    wave.set_scalar(step->dst, i32{*value});
   } else {
-    std::memcpy(&wave.scalars[step->dst], host_pointer(address), sizeof(T));
+    std::memcpy(&wave.scalars[step->dst], value, sizeof(T));
   }
   WAVETANK_NEXT(wave, step);
 }
@@ -31,6 +38,7 @@ void lower_load(Emitter& out) {
   const MemoryFields& memory = instruction.memory;
   if (memory.coherent) emit_poll(out);
   const Source offset = out.source(memory.scalar_offset, Type::kU32);
+  announce_access(out, {.bytes = sizeof(T), .scalar_address = scalar_address<T>});
   Step& step = out.emit(load_scalars<T>, {Source::in_slot(out.slot_of(memory.base)), offset});
   step.dst = out.slot_of(instruction.dst);
   step.modifiers = scalar_offset_scale(out, sizeof(T));

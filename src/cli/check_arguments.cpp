@@ -1,0 +1,61 @@
+#include "cli/check_arguments.h"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+
+#include "base/error.h"
+#include "base/name_pattern.h"
+#include "cli/terminal.h"
+
+namespace wavetank {
+namespace {
+
+std::string joined(const std::vector<std::string>& lists) { return fmt::to_string(fmt::join(lists, ",")); }
+
+std::string counted(size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
+}  // namespace
+
+void CheckArguments::declare(Command& command) {
+  command.option("--check", "LIST", checks_, "Look for mistakes: all, or any of " + all_check_names());
+  command.option("--warn", "LIST", warnings_, "Also warn of what may be meant: all, or any of " + all_warning_names());
+  command.flag("--leaks", leaks_, "Also report device memory that is never freed");
+  command.option("--match", "REGEX", match_, "Check only the kernels whose demangled name holds a match");
+}
+
+CheckOptions CheckArguments::parsed() const {
+  CheckOptions options{parse_checks(joined(checks_)), parse_warnings(joined(warnings_)), leaks_, match_};
+  if (!checks_.empty() && options.checks.empty()) {
+    throw Error("--check names no check; choose all, or from {}", all_check_names());
+  }
+  if (leaks_ && !options.has("memory")) throw Error("--leaks needs --check memory");
+  if (!warnings_.empty() && options.checks.empty()) throw Error("--warn needs --check");
+  // All warnings are those of the chosen checks.
+  const bool names_all = options.warnings == parse_warnings("all");
+  for (const std::string& kind : options.warnings) {
+    const std::string_view check = check_of_warning(kind);
+    if (!names_all && !options.has(check)) throw Error("--warn {} needs --check {}", kind, check);
+  }
+  const NamePattern must_compile(match_);
+  return options;
+}
+
+void show_checkers_findings(const std::vector<Finding>& findings) {
+  constexpr size_t kMostShown = 100;
+  size_t errors = 0, warnings = 0;
+  for (const Finding& finding : findings) {
+    if (finding.is_fault()) continue;
+    ++(finding.is_warning ? warnings : errors);
+    if (errors + warnings <= kMostShown) std::fputs((to_text(finding, messages_have_colour()) + '\n').c_str(), stderr);
+  }
+  if (errors + warnings == 0) return;
+  std::string text = counted(errors, "finding");
+  if (warnings != 0) text += " and " + counted(warnings, "warning");
+  if (errors + warnings > kMostShown) text += fmt::format("; {} are shown, and --report lists them all", kMostShown);
+  print_message(text);
+}
+
+}  // namespace wavetank

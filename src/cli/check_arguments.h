@@ -1,0 +1,25 @@
+// The part of `run` and `launch` that concerns the checkers.
+#pragma once
+
+#include "check/checks.h"
+#include "cli/command.h"
+#include "runtime/finding.h"
+
+namespace wavetank {
+
+class CheckArguments {
+ public:
+  void declare(Command& command);
+  // Throws an Error that names the option at fault.
+  CheckOptions parsed() const;
+
+ private:
+  std::vector<std::string> checks_, warnings_;
+  bool leaks_ = false;
+  std::string match_;
+};
+
+// On standard error. Faults are left out, as their processes have shown them.
+void show_checkers_findings(const std::vector<Finding>& findings);
+
+}  // namespace wavetank

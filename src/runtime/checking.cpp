@@ -1,0 +1,184 @@
+#include "runtime/checking.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "base/printable.h"
+#include "binary/demangle.h"
+#include "exec/prepared_kernel.h"
+#include "runtime/address_report.h"
+#include "runtime/fault_report.h"
+#include "runtime/journal.h"
+#include "runtime/runtime.h"
+
+namespace wavetank {
+namespace {
+
+std::atomic<Checking*> unfinished{nullptr};
+
+// HIP never shuts the runtime down. This runs later than atexit would, after the program's own destructors.
+[[gnu::destructor]] void finish_at_exit() {
+  if (Checking* checking = unfinished) checking->finish();
+}
+
+}  // namespace
+
+std::unique_ptr<Checking> Checking::create(Runtime& runtime, const Settings& settings) {
+  if (settings.check.checks.empty()) return nullptr;
+  return std::unique_ptr<Checking>(new Checking(runtime, settings));
+}
+
+Checking::Checking(Runtime& runtime, const Settings& settings)
+    : runtime_(runtime),
+      options_(settings.check),
+      journal_(settings.journal),
+      pattern_(options_.match),
+      process_(getpid()),
+      sightings_(ledger_, {.publish = [this](std::vector<Sightings::Counted> all) { publish(std::move(all)); },
+                           .end_run = [this] { runtime_.end_run({}); }}),
+      checkers_(make_checkers(context_)),
+      symbolizer_(runtime.code) {
+  runtime.memory.set_watcher(this);
+  unfinished = this;
+}
+
+Checking::~Checking() {
+  unfinished = nullptr;
+  runtime_.memory.set_watcher(nullptr);
+}
+
+void Checking::finish(bool cut_short) {
+  // The child of a fork has its parent's sightings and allocations.
+  if (getpid() != process_) return;
+  if (!finished_.exchange(true)) {
+    for (const auto& checker : checkers_) checker->run_ends(cut_short);
+  }
+  sightings_.publish_all();
+}
+
+std::shared_ptr<Kernel> Checking::prepared(const std::shared_ptr<LoadedCode>& code, const KernelCode& kernel) {
+  return code->prepared(kernel, [&](Kernel& ready) {
+    {
+      const std::scoped_lock lock(code_mutex_);
+      kept_code_.insert(code);
+    }
+    const bool is_chosen = pattern_.matches(demangle(kernel.name));
+    std::vector<Observer*> observers;
+    for (const auto& checker : checkers_) {
+      if (!is_chosen && !checker->follows_all_kernels()) continue;
+      checker->kernel_prepared(ready);
+      observers.push_back(checker.get());
+    }
+    if (!observers.empty()) observers.push_back(this);
+    observe_kernel(ready, std::move(observers));
+  });
+}
+
+// A lock has a second region, at its alias.
+void Checking::added(const Region& region) {
+  if ((region.begin & kAliasBit) != 0) return;
+  ledger_.add(region);
+  for (const auto& checker : checkers_) checker->region_added(region);
+}
+
+void Checking::removed(const Region& region) {
+  if ((region.begin & kAliasBit) != 0) return;
+  ledger_.remove(region);
+  for (const auto& checker : checkers_) checker->region_removed(region);
+}
+
+Extent Checking::narrowed(Extent pages, u64 address, Access access) const {
+  for (const auto& checker : checkers_) pages = checker->narrowed(pages, address, access);
+  return pages;
+}
+
+void Checking::host_asks_to(std::string_view what, Access access, u64 address, u64 size) {
+  for (const auto& checker : checkers_) checker->transfer_asked(what, access, address & ~kAliasBit, size);
+}
+
+void Checking::host_asks_to_free(u64 address) {
+  for (const auto& checker : checkers_) checker->free_asked(address);
+}
+
+void Checking::transferred(const HostTransfer& transfer) {
+  for (const auto& checker : checkers_) checker->transferred(transfer);
+}
+
+AllocationReport Checking::allocation_of(const LedgerEntry& entry, std::optional<u64> address) {
+  return {.what = entry.region.what,
+          .size = entry.region.size,
+          .offset = address ? std::optional(i64(*address - entry.region.begin)) : std::nullopt,
+          .allocated_at = symbolizer_.frames_of(entry.made_at),
+          .freed_at = entry.freed_at ? symbolizer_.frames_of(*entry.freed_at) : Frames()};
+}
+
+Finding Checking::describe(const Fault& fault) {
+  Finding finding = describe_fault(fault, runtime_.code, runtime_.memory, runtime_.allocator);
+  const bool is_of_memory = fault.kind == Fault::Kind::kMisalignedAtomic || fault.kind == Fault::Kind::kScratchOverflow;
+  if (is_of_memory && options_.has("memory")) finding.check = "memory";
+  if (fault.kind == Fault::Kind::kDeadlock && options_.has("sync")) finding.check = "sync";
+  return finding;
+}
+
+Finding Checking::finding_of(const Sightings::Counted& counted) {
+  const Mistake& mistake = *std::get<const Mistake*>(counted.place);
+  const Sighting& sighting = counted.sighting;
+  Finding finding{.check = std::string(mistake.check),
+                  .kind = std::string(mistake.kind),
+                  .message = sighting.message,
+                  .count = counted.count,
+                  .host_stack = symbolizer_.frames_of(sighting.host_stack),
+                  .is_warning = mistake.is_warning,
+                  .ended_process = sighting.ends_process};
+  for (const Witness& witness : sighting.accesses) {
+    finding.accesses.push_back(symbolizer_.place_of(witness.where, Symbolizer::Line::kExact));
+    finding.accesses.back().action = witness.action;
+  }
+  if (!finding.accesses.empty()) finding.kernel = finding.accesses.front().kernel;
+
+  Ledger::Entry owner = sighting.owner;
+  if (sighting.faulting_access) {
+    const AddressReport report = describe_address(runtime_.memory, runtime_.allocator, *sighting.address,
+                                                  *sighting.faulting_access, Addresses::kHidden);
+    finding.kind = report.kind;
+    finding.notes.push_back(report.text);
+    if (!report.advice.empty()) finding.notes.push_back(report.advice);
+    owner = report.region ? ledger_.nearest(report.region->begin & ~kAliasBit) : nullptr;
+  } else if (owner && sighting.address) {
+    finding.notes.push_back(fmt::format("The address is {}{}.",
+                                        place_in(owner->region, *sighting.address, Addresses::kHidden),
+                                        owner->freed_at ? ", which has been freed" : ""));
+  }
+  if (owner) finding.allocation = allocation_of(*owner, sighting.address);
+  finding.notes.insert(finding.notes.end(), sighting.notes.begin(), sighting.notes.end());
+  const Place::Frame* blamed = user_frame(finding.blamed_stack());
+  if (blamed == nullptr || (finding.accesses.empty() && blamed->line == 0)) finding.notes.emplace_back(kHowToGetLines);
+  return finding;
+}
+
+void Checking::publish(std::vector<Sightings::Counted> all) {
+  const std::scoped_lock lock(report_mutex_);
+  for (const Sightings::Counted& counted : all) {
+    const bool is_hosts = counted.sighting.accesses.empty();
+    const auto [entry, is_new] = numbers_.try_emplace(counted.place, numbers_.size());
+    std::optional<u64>& number = entry->second;
+    if (!is_new && !is_hosts && !counted.sighting.ends_process) {
+      if (number) repeat_in_journal(journal_, *number, counted.count);
+      continue;
+    }
+    const Finding finding = finding_of(counted);
+    const auto is_chosen = [&](const Place& place) { return pattern_.matches(place.kernel); };
+    if (!is_hosts && !finding.ended_process && std::ranges::none_of(finding.accesses, is_chosen)) {
+      number.reset();
+    } else if (!append_to_journal(journal_, finding, number.value_or(0))) {
+      std::fputs((to_text(finding, messages_have_colour()) + '\n').c_str(), stderr);
+    } else if (is_new && isatty(STDERR_FILENO) != 0) {
+      // The whole of it comes at the end of the run, which may be hours away.
+      fmt::print(stderr, "wavetank: found {}\n", printable(summary(finding)));
+    }
+  }
+}
+
+}  // namespace wavetank
