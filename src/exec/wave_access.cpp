@@ -236,7 +236,8 @@ class Announcement {
         done += piece.size;
       }
     }
-    if (!std::ranges::is_sorted(pieces, {}, &Located::part)) std::ranges::stable_sort(pieces, {}, &Located::part);
+    if (!std::ranges::is_sorted(pieces, {}, &Located::part))
+      std::ranges::sort(pieces, {}, [](const Located& piece) { return std::pair(piece.part, piece.lane); });
     for (auto piece = pieces.begin(); piece != pieces.end();) {
       const auto part = piece->part;
       const auto [space, data_offset, size] = part;

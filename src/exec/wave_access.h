@@ -1,4 +1,5 @@
-// A whole wave's access to memory, as observers hear of it.
+// A whole wave's access to memory, as observers hear of it. They hear of all but those of ds_append, ds_consume and
+// gfx1250's tensor instructions.
 #pragma once
 
 #include <span>

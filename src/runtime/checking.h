@@ -61,7 +61,6 @@ class Checking : private MemoryWatcher, private Observer {
   std::vector<std::unique_ptr<Checker>> checkers_;
   std::atomic<bool> finished_ = false;
 
-  // Apart from `report_mutex_`, because adding variables waits for running waves, and those may be reporting.
   std::mutex code_mutex_;
   std::set<std::shared_ptr<LoadedCode>> kept_code_;
 

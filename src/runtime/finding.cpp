@@ -99,7 +99,7 @@ auto rank_of(const Finding& finding) {
     const auto z_first = [](const Dim3& point) { return Dim3{point[2], point[1], point[0]}; };
     places.emplace_back(z_first(place.workgroup), z_first(place.workitem), place.pc);
   }
-  return std::tuple(std::move(places), std::cref(finding.message), std::cref(finding.notes));
+  return std::tuple(std::move(places), finding.message, finding.notes);
 }
 
 }  // namespace

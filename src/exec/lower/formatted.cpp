@@ -7,6 +7,7 @@
 #include "exec/host_mode.h"
 #include "exec/lower/address.h"
 #include "exec/lower/rules.h"
+#include "exec/lower/weaving.h"
 #include "semantics/buffer_format.h"
 
 namespace wavetank {
@@ -39,6 +40,8 @@ class Elements {
       selects_[i] = !own_format ? resource.component_select(i) : widths_[i] != 0 ? kFirstComponent + i : i == 3;
     switch_host_mode(wave.host_mode, kDefaultHostMode);
   }
+
+  static u32 bytes_of(Wave& wave, const Step* step) { return Elements(wave, step).bytes_; }
 
   void load(u32 lane) const {
     unsigned __int128 element = 0;
@@ -121,6 +124,9 @@ void lower(Emitter& out, Access access, u32 components, Packing packing) {
   const u32 data = to_lds ? out.temporary_rows(4) : out.row_of(registers);
   Address address = address_of(out);
   address.flags |= kBufferFormatted;
+  announce_access(out, {.kind = loads ? AccessKind::kRead : AccessKind::kWrite,
+                        .space = address.space,
+                        .formatted_bytes = Elements::bytes_of});
   Step& step = emit_access(out, loads ? convert<Access::kRead> : convert<Access::kWrite>, address, data, components);
   step.mask_src = instruction.format == Format::kMtbuf ? instruction.memory.buffer_format : kFormatOfResource;
   step.mask_dst = u8(packing);
