@@ -18,6 +18,8 @@ add_subdirectory(inspect)
 
 add_subdirectory(runtime)
 
+add_subdirectory(launch)
+
 add_subdirectory(hsa)
 
 add_subdirectory(cli)

@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(wavetank ${sources})
 target_link_libraries(wavetank PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_link_libraries(wavetank PRIVATE wavetank_inspect)
+target_link_libraries(wavetank PRIVATE wavetank_inspect wavetank_launch)
 
 # The page that `kernels --html` fills in, as a string literal.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels_page.html)

@@ -12,6 +12,7 @@ Command::Action declare_fma(Command&);
 Command::Action declare_gate(Command&);
 Command::Action declare_images(Command&);
 Command::Action declare_kernels(Command&);
+Command::Action declare_launch(Command&);
 Command::Action declare_select(Command&);
 Command::Action declare_run(Command&);
 
@@ -21,6 +22,7 @@ int main(int argc, char** argv) {
   using namespace wavetank;
   const std::vector<CommandEntry> commands = {
       {"run", "Run a program on virtual GPUs", declare_run},
+      {"launch", "Run one kernel from a file, on numbers and .npy arrays", declare_launch},
       {"images", "List the GPU code in binaries", declare_images},
       {"kernels", "Show each kernel's registers, spills and occupancy, and what to change", declare_kernels},
       {"extract", "Write each GPU image to a file of its own", declare_extract},

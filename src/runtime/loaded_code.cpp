@@ -12,10 +12,7 @@ constexpr unsigned kOldestVersion = 3;
 
 // Checks that `object` can run on `agent`, and returns the size of its image in memory.
 u64 checked_image_size(const CodeObject& object, const Agent& agent) {
-  if (object.version() < kOldestVersion) {
-    throw Error("it has version {}, and only {} and later can run", object.version(), kOldestVersion);
-  }
-  if (!object.is_linked()) throw Error("it is not linked; make a shared object of it with ld.lld -shared");
+  LoadedCode::check_format(object);
   if (const std::string why = why_unfit(object.target(), agent.device->arch); !why.empty()) {
     throw HsaError(HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS, "cannot load a code object for {} on {}: {}",
                    to_string(object.target()), to_string(agent.device->arch), why);
@@ -31,6 +28,13 @@ u64 checked_image_size(const CodeObject& object, const Agent& agent) {
 }
 
 }  // namespace
+
+void LoadedCode::check_format(const CodeObject& object) {
+  if (object.version() < kOldestVersion) {
+    throw Error("it has version {}, and only {} and later can run", object.version(), kOldestVersion);
+  }
+  if (!object.is_linked()) throw Error("it is not linked; make a shared object of it with ld.lld -shared");
+}
 
 LoadedCode::LoadedCode(MemoryMap& memory, const Agent& agent, ByteView bytes)
     : memory_(memory),

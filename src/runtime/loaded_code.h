@@ -21,6 +21,9 @@ class LoadedCode {
   // Gives the address of a symbol that is defined elsewhere.
   using Resolver = std::function<std::optional<u64>(std::string_view name)>;
 
+  // Throws an Error if no device could load it.
+  static void check_format(const CodeObject& object);
+
   // Copies `bytes`. Throws an Error if they are damaged, and an HsaError if they cannot run on `agent`.
   LoadedCode(MemoryMap& memory, const Agent& agent, ByteView bytes);
 

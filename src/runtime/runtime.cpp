@@ -44,8 +44,10 @@ Runtime::Runtime(const Settings& settings) : checking(Checking::create(*this, se
       memory, SchedulerOptions{.threads = settings.threads.value_or(usable_cores()),
                                .on_fault =
                                    [this](const Fault& fault) {
-                                     end_run({checking ? checking->describe(fault)
-                                                       : describe_fault(fault, code, memory, allocator)});
+                                     Finding finding = checking ? checking->describe(fault)
+                                                                : describe_fault(fault, code, memory, allocator);
+                                     if (explain_fault) explain_fault(fault, finding);
+                                     end_run({finding});
                                    },
                                .on_interrupt = [this] { signals.interrupt(); }});
   if (settings.deadline) time_out_at(*settings.deadline);

@@ -48,6 +48,9 @@ class Runtime {
   // would compute with the results of a kernel that did not finish.
   [[noreturn]] void end_run(std::vector<Finding> findings) const;
 
+  // Lets a client that knows more about a fault reword its finding. Set it before the first launch.
+  std::function<void(const Fault&, Finding&)> explain_fault;
+
   // In the order in which they are built: each needs only those above it.
   std::deque<Agent> agents;  // The host comes first.
   MemoryMap memory;

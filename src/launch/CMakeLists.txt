@@ -1,0 +1,1 @@
+wavetank_layer(launch PUBLIC wavetank_runtime wavetank_inspect)

@@ -1,0 +1,153 @@
+#include "launch/launcher.h"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+#include "base/bits.h"
+#include "launch/hidden_arguments.h"
+#include "runtime/runtime.h"
+
+namespace wavetank {
+namespace {
+
+// Compilers read arguments in blocks of up to this size, which may reach past the last one.
+constexpr u64 kKernargGranule = 64;
+
+// A barrier, with fences for the whole system on both sides.
+constexpr u16 kDispatchHeader = HSA_PACKET_TYPE_KERNEL_DISPATCH << HSA_PACKET_HEADER_TYPE |
+                                1 << HSA_PACKET_HEADER_BARRIER |
+                                HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE |
+                                HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE;
+
+Settings settings_for(std::string_view device) {
+  Settings settings = Settings::from_environment();
+  settings.devices = {as_runnable(find_devices(device).front())};
+  return settings;
+}
+
+const Pool& pool_of(const Agent& agent, Pool::Kind kind) { return *std::ranges::find(agent.pools, kind, &Pool::kind); }
+
+u16 block_extent(u32 extent) {
+  if (extent > std::numeric_limits<u16>::max()) throw Error("a block of {} work-items is too large", extent);
+  return extent;
+}
+
+}  // namespace
+
+struct Launcher::State {
+  explicit State(const Settings& settings) : runtime(Runtime::create(settings)) {
+    runtime->explain_fault = [this](const Fault& fault, Finding& finding) {
+      const std::string_view service = fault.access ? hidden.service_at(fault.access->address) : "";
+      if (service.empty()) return;
+      finding.kind = "missing-service";
+      finding.message = fmt::format("the kernel needs {}, which only its own runtime provides", service);
+      finding.notes = {"Start the kernel from a program, under wavetank run."};
+    };
+  }
+
+  void dispatch(const hsa_kernel_dispatch_packet_t& packet) const {
+    Signals& signals = runtime->signals;
+    Signals::value(done) = 1;
+    const u64 index = Queue::write_index(queue);
+    static_cast<hsa_kernel_dispatch_packet_t*>(queue->base_address)[index % queue->size] = packet;
+    Queue::write_index(queue) = index + 1;
+    Signals::value(queue->doorbell_signal) = i64(index);
+    signals.changed(queue->doorbell_signal);
+    const Condition ended{done, HSA_SIGNAL_CONDITION_EQ, 0};
+    while (!signals.wait_any({&ended, 1}, std::numeric_limits<u64>::max())) {
+    }
+  }
+
+  const HiddenArguments hidden;
+  const std::unique_ptr<Runtime> runtime;
+  const Agent &host = runtime->agents.at(0), &gpu = runtime->agents.at(1);
+  hsa_queue_t* const queue = runtime->create_queue(gpu, kFewestQueuePackets, HSA_QUEUE_TYPE_SINGLE);
+  const hsa_signal_t done = runtime->signals.create(0);
+
+  std::shared_ptr<LoadedCode> code;
+  Metadata metadata;
+};
+
+Launcher::Launcher(const Settings& settings) : state_(std::make_unique<State>(settings)) {}
+
+Launcher::Launcher(std::string_view device) : Launcher(settings_for(device)) {}
+
+Launcher::~Launcher() { state_->runtime->stop(); }
+
+void Launcher::load(ByteView code_object) {
+  Runtime& runtime = *state_->runtime;
+  Executable executable(runtime.symbols, HSA_PROFILE_BASE, HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT);
+  const std::shared_ptr<LoadedCode> code = executable.load(runtime.memory, state_->gpu, code_object);
+  runtime.code.add(code);
+  executable.freeze();
+  state_->metadata = read_metadata(code->object());
+  state_->code = code;
+  for (const KernelMetadata& kernel : state_->metadata.kernels) {
+    if (kernel.kind == "init") launch(kernel.name, {}, {});
+  }
+}
+
+u64 Launcher::allocate(u64 bytes) {
+  const Pool& pool = pool_of(state_->gpu, Pool::Kind::kCoarseGrained);
+  u64 address = 0;
+  try {
+    // An empty array still needs an address.
+    address = state_->runtime->allocator.allocate(pool, std::max<u64>(bytes, 1));
+  } catch (const HsaError&) {
+    throw Error("cannot allocate {} bytes: the device has {}, of which {} are in use", bytes, pool.size(),
+                state_->gpu.allocated_bytes.load());
+  }
+  // The memory is zero already, but a checker must see it written.
+  const u32 zero = 0;
+  state_->runtime->copies.fill(address, zero, bytes / sizeof zero);
+  write(address + round_down(bytes, sizeof zero), &zero, bytes % sizeof zero);
+  return address;
+}
+
+void Launcher::free(u64 address) { state_->runtime->allocator.free(address); }
+
+void Launcher::write(u64 address, const void* from, u64 bytes) {
+  state_->runtime->copies.copy(
+      {.to = {address}, .from = {reinterpret_cast<u64>(from)}, .row_bytes = bytes, .reaches_host_memory = true});
+}
+
+void Launcher::read(u64 address, void* to, u64 bytes) const {
+  state_->runtime->copies.copy(
+      {.to = {reinterpret_cast<u64>(to)}, .from = {address}, .row_bytes = bytes, .reaches_host_memory = true});
+}
+
+void Launcher::launch(std::string_view kernel, const LaunchShape& shape, const std::vector<Argument>& arguments) {
+  if (!state_->code) throw Error("cannot launch {}: no code is loaded", kernel);
+  const LoadedCode& code = *state_->code;
+  const auto found = std::ranges::find(code.kernels(), kernel, &KernelCode::name);
+  if (found == code.kernels().end()) throw Error("the loaded code has no kernel named {}", kernel);
+
+  const KernelSignature signature(code.object(), *found, state_->metadata);
+  LaunchLayout layout = signature.lay_out(shape, arguments);
+  if (const std::optional<KernelMetadata>& metadata = signature.metadata()) {
+    state_->hidden.fill(*metadata, shape, reinterpret_cast<u64>(state_->queue), layout);
+  }
+  hsa_kernel_dispatch_packet_t packet{.header = kDispatchHeader,
+                                      .setup = u16(dimensions_of(shape)),
+                                      .workgroup_size_x = block_extent(shape.block[0]),
+                                      .workgroup_size_y = block_extent(shape.block[1]),
+                                      .workgroup_size_z = block_extent(shape.block[2]),
+                                      .grid_size_x = layout.workitems[0],
+                                      .grid_size_y = layout.workitems[1],
+                                      .grid_size_z = layout.workitems[2],
+                                      .private_segment_size = layout.scratch_bytes,
+                                      .group_segment_size = layout.lds_bytes,
+                                      .kernel_object = code.base() + found->descriptor_address,
+                                      .completion_signal = state_->done};
+
+  layout.kernarg.resize(round_up(layout.kernarg.size() + 1, kKernargGranule));
+  const u64 kernarg =
+      state_->runtime->allocator.allocate(pool_of(state_->host, Pool::Kind::kKernarg), layout.kernarg.size());
+  write(kernarg, layout.kernarg.data(), layout.kernarg.size());
+  packet.kernarg_address = host_pointer(kernarg);
+  state_->dispatch(packet);
+  free(kernarg);
+}
+
+}  // namespace wavetank

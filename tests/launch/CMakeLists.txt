@@ -1,0 +1,2 @@
+wavetank_tests(launch wavetank_launch)
+add_dependencies(launch_tests wavetank)
