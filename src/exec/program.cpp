@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "exec/lower/lower.h"
+#include "exec/lower/twin_code.h"
 
 namespace wavetank {
 
@@ -28,6 +31,19 @@ const Step* Program::find_or_lower(u64 location) {
   const Entry& entry = *entries_.find(location);
   recent_for(location).store(&entry, std::memory_order_release);
   return entry.second;
+}
+
+void Program::lower_for_twins(u64 entry) {
+  std::vector<Site> sites = twin_sites(
+      traits_,
+      find_sites(decoder_, traits_, [&](u64 pc) { return fetch(pc); }, entry, [](u64) { return false; }), entry);
+  if (sites.empty()) return;
+  CodeTraits for_twins = traits_;
+  for_twins.lanes = kMaxLanes;
+  for_twins.twins = true;
+  const std::lock_guard lock(mutex_);
+  const auto entries = lower(for_twins, std::move(sites), entry | kKernelStart, code_.emplace_back());
+  twin_steps_ = std::ranges::find(entries, entry | kKernelStart, &std::pair<u64, const Step*>::first)->second;
 }
 
 bool Program::is_scalar_memory(u64 pc) const {

@@ -4,6 +4,7 @@
 #include "exec/buffer_resource.h"
 #include "exec/host_mode.h"
 #include "exec/observer.h"
+#include "exec/twins.h"
 
 namespace wavetank {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 // In steps. About half a millisecond: short enough for a spin-wait, and long enough to amortise refilling the cache.
 constexpr i32 kTurn = 1 << 16;
 constexpr unsigned kIdBits = 10;
+constexpr unsigned kWaveIndexShift = 25;  // In TTMP8.
 
 }  // namespace
 
@@ -38,27 +40,35 @@ void Workgroup::start(const Dispatch& dispatch, u64 index) {
     size[axis] = std::min(dispatch.launch.workgroup[axis],
                           dispatch.launch.grid[axis] - id_[axis] * dispatch.launch.workgroup[axis]);
   Kernel& kernel = dispatch.kernel();
-  const u32 lanes = kernel.program.traits().lanes;
-  if (const Shape shape{size, lanes, kernel.workitem_dimensions, kernel.program.traits().id_registers};
+  const CodeTraits& code = kernel.program.traits();
+  workitems_ = size[0] * size[1] * size[2];
+  wave_count_ = (workitems_ + code.lanes - 1) >> std::countr_zero(code.lanes);
+  const Step* const twins = may_run_as_twins() ? kernel.program.twin_steps(kernel.entry) : nullptr;
+  if (const Shape shape{size, twins != nullptr ? kMaxLanes : code.lanes, kernel.workitem_dimensions, code.id_registers};
       shape != shape_) {
     shape_ = shape;
     number_workitems();
   }
 
-  wave_count_ = (workitems_ + lanes - 1) >> std::countr_zero(lanes);
   started_ = 0;
-  barriers_.reset(wave_count_, false);
+  barriers_.reset(wave_count_, twins != nullptr);
   lds_ = lds_storage_.at_least(dispatch.lds_bytes);
-  entry_ = kernel.program.steps_at(kernel.entry | kKernelStart);
+  entry_ = twins != nullptr ? twins : kernel.program.steps_at(kernel.entry | kKernelStart);
   if (entry_ == nullptr)
     throw Fault{
         Fault::Kind::kBadJump, "the kernel was unloaded before it had run", {kernel.descriptor_address, kernel.entry}};
   tell_observers(&Observer::workgroup_starts, *this);
 }
 
+// Scratch is laid out by the wave's size, and the first wave is told that it is the first.
+bool Workgroup::may_run_as_twins() const {
+  const Kernel& kernel = dispatch_->kernel();
+  return kernel.program.traits().lanes != kMaxLanes && wave_count_ % 2 == 0 && dispatch_->scratch_bytes == 0 &&
+         kernel.first_scalars.workgroup_info == kDiscardSlot && kernel.observers.empty();
+}
+
 void Workgroup::number_workitems() {
   const auto& [size, lanes, dimensions, registers] = shape_;
-  workitems_ = size[0] * size[1] * size[2];
   ids_.assign(divide_up(workitems_, lanes) * registers, {});
   for (u32 workitem = 0; workitem < workitems_; ++workitem) {
     const Dim3 id = coordinates_of(workitem, size);
@@ -79,8 +89,7 @@ void Workgroup::number_workitems() {
 void Workgroup::prepare_for_dispatch(WaveStorage& storage) const {
   storage.dispatch_serial_number = dispatch_->serial_number;
   Wave& wave = storage.wave;
-  wave.lanes = dispatch_->kernel().program.traits().lanes;
-  wave.all_lanes = low_bits(wave.lanes);
+  wave.set_lanes(dispatch_->kernel().program.traits().lanes);
   wave.lds_bytes = dispatch_->lds_bytes;
   wave.scratch = storage.scratch.at_least(dispatch_->scratch_bytes);
   wave.scratch_bytes = dispatch_->scratch_bytes;
@@ -102,16 +111,15 @@ void Workgroup::prepare_for_dispatch(WaveStorage& storage) const {
   storage.first_scalars = wave.scalar<decltype(storage.first_scalars)>(0);
 }
 
-void Workgroup::start_wave() {
+Wave& Workgroup::take_wave(u32 index) {
   std::vector<std::unique_ptr<WaveStorage>>& spares = thread_.spare_waves;
   if (spares.empty()) spares.emplace_back(std::make_unique_for_overwrite<WaveStorage>())->wave.prepare_constants();
-  const u32 index = started_++;
   WaveStorage& storage = *(waves_[index] = std::move(spares.back()));
   spares.pop_back();
   if (storage.dispatch_serial_number != dispatch_->serial_number) prepare_for_dispatch(storage);
 
-  const Kernel& kernel = dispatch_->kernel();
   Wave& wave = storage.wave;
+  wave.set_scalar(0, storage.first_scalars);
   wave.index = index;
   wave.workgroup_index = index_;
   wave.workgroup = this;
@@ -120,31 +128,53 @@ void Workgroup::start_wave() {
   wave.return_addresses.clear();
   wave.budget = kTurn;
   wave.polls = 0;
+  return wave;
+}
+
+void Workgroup::start_wave() {
+  const Kernel& kernel = dispatch_->kernel();
+  const u32 index = started_, first_workitem = index * kernel.program.traits().lanes;
+  started_ += shape_.lanes == kernel.program.traits().lanes ? 1 : 2;
+  Wave& wave = take_wave(index);
+  wave.set_lanes(shape_.lanes);
   wave.stop(Wave::State::kReady, entry_);
   if (const Mode mode = kernel.program.traits().initial_mode; wave.mode.bits != mode.bits) set_mode(wave, mode);
 
   const FirstScalars& places = kernel.first_scalars;
-  wave.set_scalar(0, storage.first_scalars);
   for (size_t axis = 0; axis < id_.size(); ++axis) wave.scalars[places.workgroup_id[axis]] = id_[axis];
   wave.scalars[places.workgroup_info] = u32{index == 0} << 31 | wave_count_;
   if (kernel.program.traits().processor->has_architected_workgroup_ids()) {
     // The first describes the cluster, which is this workgroup alone.
-    constexpr unsigned kWaveIndexShift = 25;
     wave.set_scalar(kTtmp0 + 6, std::array<u32, 4>{0, u16(id_[1]) | id_[2] << 16, index << kWaveIndexShift, id_[0]});
   }
 
-  const u32 first_workitem = index * wave.lanes, workitems = std::min(wave.lanes, workitems_ - first_workitem);
+  const u32 workitems = std::min(wave.lanes, workitems_ - first_workitem);
   wave.set_scalar(kExec, low_bits(workitems));
-  wave.workitem_ids = &ids_[index * shape_.id_registers];
+  wave.workitem_ids = &ids_[(first_workitem >> std::countr_zero(wave.lanes)) * shape_.id_registers];
   // They are if no group of lanes spans two rows of the workgroup.
   wave.ids_are_ramps = shape_.size[0] % kGroupLanes == 0 && workitems == wave.lanes;
   tell_observers(&Observer::wave_starts, wave);
+}
+
+void Workgroup::part(Wave& twins) {
+  Kernel& kernel = dispatch_->kernel();
+  // Lowered from its start, the code is in one piece wherever twins go on in it.
+  kernel.program.steps_at(kernel.entry | kKernelStart);
+  Wave& second = take_wave(twins.index + 1);
+  set_mode(second, twins.mode);
+  part_twins(twins, second, kernel.program.traits().vector_registers);
+  second.scalars[kTtmp0 + 8] += 1 << kWaveIndexShift;
+  barriers_.part_twins(twins.index);
 }
 
 void Workgroup::run_wave(Wave& wave) {
   wave.host_mode = thread_.host_mode;
   try {
     wave.resume->run(wave, wave.resume);
+    if (wave.state == Wave::State::kParting) [[unlikely]] {
+      part(wave);
+      wave.resume->run(wave, wave.resume);
+    }
   } catch (WaveFault& fault) {
     thread_.host_mode = wave.host_mode;
     // A scalar access that names a lane has only borrowed it.
@@ -213,14 +243,16 @@ Workgroup::Progress Workgroup::why_unfinished() const {
 WavePosition Workgroup::position(const Wave& wave, u64 pc, std::optional<u32> lane) const {
   constexpr size_t kDeepestReported = 32;
   const auto latest_call = wave.return_addresses.rbegin();
-  const u32 workitem = wave.index * wave.lanes + lane.value_or(wave.first_active_lane());
+  // Twins have more lanes than the kernel's waves.
+  const u32 lanes = dispatch_->kernel().program.traits().lanes;
+  const u32 workitem = wave.index * lanes + lane.value_or(wave.first_active_lane());
   return {.descriptor_address = dispatch_->kernel().descriptor_address,
           .pc = pc,
           .instruction = dispatch_->kernel().program.describe(pc),
           .workgroup = id_,
           .workitem = coordinates_of(workitem, shape_.size),
-          .wave = wave.index,
-          .exec = wave.exec(),
+          .wave = workitem / lanes,
+          .exec = wave.exec() >> (workitem / lanes - wave.index) * lanes & low_bits(lanes),
           .at_barrier = wave.state == Wave::State::kAtBarrier,
           .return_addresses = {latest_call, latest_call + std::min(wave.return_addresses.size(), kDeepestReported)}};
 }
@@ -230,7 +262,10 @@ void Workgroup::add_positions(std::vector<WavePosition>& positions) const {
     if (!storage) continue;
     const Wave& wave = storage->wave;
     // A wave at a barrier will resume after it.
-    positions.push_back(position(wave, wave.resume[wave.state == Wave::State::kAtBarrier ? -1 : 0].pc, {}));
+    const u64 pc = wave.resume[wave.state == Wave::State::kAtBarrier ? -1 : 0].pc;
+    const u32 lanes = dispatch_->kernel().program.traits().lanes;
+    for (u32 first = 0; first < wave.lanes; first += lanes)
+      positions.push_back(position(wave, pc, first + std::countr_zero(wave.exec() >> first & low_bits(lanes)) % lanes));
   }
 }
 

@@ -74,10 +74,13 @@ class Workgroup {
  private:
   template <typename Subject>
   void tell_observers(void (Observer::*event)(Subject&), Subject& subject) const;
+  bool may_run_as_twins() const;
   void number_workitems();
   std::span<const std::unique_ptr<WaveStorage>> started_waves() const { return {waves_.data(), started_}; }
   void prepare_for_dispatch(WaveStorage& storage) const;
+  Wave& take_wave(u32 index);
   void start_wave();
+  void part(Wave& twins);
   void run_wave(Wave& wave);
   Progress why_unfinished() const;
 

@@ -55,7 +55,8 @@ void lower_permute(Emitter& out, Handler run) {
   step.src = {out.row_of(instruction.memory.address), out.row_of(instruction.src[0])};
   step.control = instruction.memory.offset;
   // How far a permute reaches. On gfx10 and gfx11 each half of a wave keeps to itself.
-  step.bytes = out.traits().gfx() >= Gfx::k10 && out.traits().gfx() < Gfx::k12 ? 32 : out.traits().lanes;
+  step.bytes =
+      out.traits().twins || (out.traits().gfx() >= Gfx::k10 && out.traits().gfx() < Gfx::k12) ? 32 : out.traits().lanes;
 }
 
 // The value comes in the address field, and the pattern in the offset.

@@ -49,7 +49,8 @@ class Rehearsal {
 
 // A known mask is right only in the active lanes, so it must not be read as a number.
 bool can_be_known(const Instruction& instruction, const RegisterUse& use, const RegisterSet& known) {
-  const bool has_root = use.reads.any() || instruction.opcode->operation == "v_mbcnt_lo_u32_b32";
+  const bool has_root = use.reads.any() || instruction.opcode->operation == "v_mbcnt_lo_u32_b32" ||
+                        instruction.opcode->operation == "twins_mbcnt";
   return has_root && (use.reads & ~known).none() && is_unmodified(instruction) && instruction.dst.dwords <= 1 &&
          std::ranges::count(instruction.src, Operand::Kind::kScalar, &Operand::kind) == 0;
 }

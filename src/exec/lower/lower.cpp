@@ -9,6 +9,7 @@
 #include "exec/lower/rules.h"
 #include "exec/lower/simplify.h"
 #include "exec/lower/weaving.h"
+#include "exec/lower/twin_code.h"
 
 namespace wavetank {
 namespace {
@@ -79,6 +80,7 @@ class Lowering {
           lower_site(out_, rules_);
         });
         if (out_.weaving != nullptr) out_.weaving->after(out_);
+        if (out_.site().parting) emit_parting(out_, [&] { ramps_.emit_side_exit(out_); });
       } catch (Refusal& refusal) {
         out_.emit_refusal(std::move(refusal));
       }

@@ -9,6 +9,7 @@ namespace wavetank {
 namespace {
 
 constexpr u32 kFirstRegisterIndex = kFirstRegisterRow / kRowBytes;
+constexpr std::string_view kShiftedSum = "v_lshl_add_u64";
 
 void emit_for_rows(Emitter& out, Handler run, const RegisterSet& registers) {
   if (registers.none()) return;
@@ -51,8 +52,9 @@ RampPlan::RampPlan(const FlowGraph& graph, const Rules& rules, std::optional<siz
     : traits_(graph.traits), graph_(graph), candidates_(graph.sites.size()), ramps_in_(graph.blocks.size()) {
   if (traits_.observed != nullptr && needs_of(*traits_.observed).rows) return;
   for (size_t site = 0; site < graph.sites.size(); ++site) candidates_[site] = candidate_for(site, rules);
-  find_worthwhile();
-  find_ramps_in(start);
+  find_worthwhile(find_uniform_loads(start));
+  if (start) ramps_in_[*start] = id_registers(traits_);
+  flow_forwards(ramps_in_, [&](size_t site, const RegisterSet& ramps) { return ramps_after(site, ramps); });
 }
 
 RampPlan::Candidate RampPlan::candidate_for(size_t site, const Rules& rules) const {
@@ -69,11 +71,46 @@ RampPlan::Candidate RampPlan::candidate_for(size_t site, const Rules& rules) con
   if (operation == nullptr || !traits_.handlers->ramp_operations.contains(operation->name) ||
       !is_unmodified(*instruction))
     return {};
+  // A step has room for its shift only as a constant.
+  if (operation->name == kShiftedSum && (instruction->src[1].kind != Operand::Kind::kInteger || u64(instruction->src[1].value) > 4)) return {};
   return {.operation = operation, .inputs = use.reads & all_vector_registers()};
 }
 
+// Spreads sets of registers along all paths, until each block has all that can reach it.
+template <typename After>
+void RampPlan::flow_forwards(std::vector<RegisterSet>& by_block, After after) const {
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (size_t index = 0; index < graph_.blocks.size(); ++index) {
+      const Block& block = graph_.blocks[index];
+      RegisterSet registers = by_block[index];
+      for (size_t site = block.begin; site < block.end; ++site) registers = after(site, registers);
+      for (const std::optional<size_t> successor : {block.next, block.target}) {
+        if (!successor || (registers & ~by_block[*successor]).none()) continue;
+        by_block[*successor] |= registers;
+        changed |= *successor <= index;
+      }
+    }
+  }
+}
+
+// Compilers read a workgroup's size with a vector load. Like the next, this only guides the choice.
+std::vector<bool> RampPlan::find_uniform_loads(std::optional<size_t> start) const {
+  std::vector<bool> found(graph_.sites.size());
+  std::vector<RegisterSet> varying_in(graph_.blocks.size(), start ? RegisterSet() : all_vector_registers());
+  if (start) varying_in[*start] = id_registers(traits_);
+  flow_forwards(varying_in, [&](size_t site, const RegisterSet& varying) {
+    const Candidate& candidate = candidates_[site];
+    const bool is_uniform =
+        (candidate.operation != nullptr || candidate.is_transfer) && (candidate.inputs & varying).none();
+    found[site] = is_uniform && candidate.is_transfer;
+    return is_uniform ? varying & ~graph_.uses[site].writes : varying | graph_.uses[site].writes;
+  });
+  return found;
+}
+
 // Works backwards from the addresses. This only guides the choice, so it can ignore EXEC.
-void RampPlan::find_worthwhile() {
+void RampPlan::find_worthwhile(const std::vector<bool>& is_uniform_load) {
   std::vector<RegisterSet> wanted_in(graph_.blocks.size());
   for (bool changed = true; changed;) {
     changed = false;
@@ -86,27 +123,11 @@ void RampPlan::find_worthwhile() {
         Candidate& candidate = candidates_[site];
         const RegisterUse& use = graph_.uses[site];
         candidate.worthwhile = candidate.is_transfer || (candidate.operation != nullptr && (wanted & use.writes).any());
+        candidate.loads_uniform = is_uniform_load[site] && (wanted & use.writes).any();
         wanted = use.opaque ? RegisterSet() : wanted & ~use.writes;
         if (candidate.worthwhile) wanted |= candidate.inputs;
       }
       changed |= std::exchange(wanted_in[index], wanted) != wanted;
-    }
-  }
-}
-
-void RampPlan::find_ramps_in(std::optional<size_t> start) {
-  if (start) ramps_in_[*start] = id_registers(traits_);
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (size_t index = 0; index < graph_.blocks.size(); ++index) {
-      const Block& block = graph_.blocks[index];
-      RegisterSet ramps = ramps_in_[index];
-      for (size_t site = block.begin; site < block.end; ++site) ramps = ramps_after(site, ramps);
-      for (const std::optional<size_t> successor : {block.next, block.target}) {
-        if (!successor || (ramps & ~ramps_in_[*successor]).none()) continue;
-        ramps_in_[*successor] |= ramps;
-        changed |= *successor <= index;
-      }
     }
   }
 }
@@ -121,12 +142,13 @@ bool RampPlan::uses_ramps(size_t site, const RegisterSet& ramps) const {
 RegisterSet RampPlan::ramps_after(size_t site, const RegisterSet& ramps) const {
   const RegisterUse& use = graph_.uses[site];
   if (use.opaque) return {};
-  const bool makes_ramp = candidates_[site].operation != nullptr && uses_ramps(site, ramps);
+  const bool makes_ramp =
+      candidates_[site].loads_uniform || (candidates_[site].operation != nullptr && uses_ramps(site, ramps));
   return makes_ramp ? ramps | (use.writes & all_vector_registers()) : ramps & ~use.writes;
 }
 
 void RampPlan::emit_entry(Emitter& out, size_t block, bool starts_wave) const {
-  emit_for_rows(out, out.handlers().hold_as_rows,
+  emit_for_rows(out, starts_wave ? out.handlers().hold_as_rows : out.handlers().named.at("find_ramps"),
                 starts_wave ? ramps_in_[block] & ~id_registers(traits_) : ramps_in_[block]);
   if (starts_wave) out.emit(out.handlers().set_workitem_ids).control = i32(traits_.id_registers);
 }
@@ -142,13 +164,14 @@ void RampPlan::emit_attempt(Emitter& out, const VectorOperation& operation) cons
   const Instruction& instruction = out.instruction();
   std::array<Source, kRampSources> dwords;
   for (u32 i = 0, dword = 0; i < operation.signature.source_count; ++i) {
+    if (operation.name == kShiftedSum && i == 1) continue;
     const Type type = operation.signature.sources[i];
     const Source value = out.source(instruction.src[matching_source(operation, i)], type);
     for (u32 part = 0; part < (is_wide(type) ? 2 : 1); ++part) dwords.at(dword++) = value.dword(part);
   }
 
   Step& step = emit_ramp_operation(out, operation.name, instruction.dst ? out.row_of(instruction.dst) : 0, dwords);
-  step.mask_src = out.slot_of(instruction.mask_src);
+  step.mask_src = operation.name == kShiftedSum ? instruction.src[1].value : out.slot_of(instruction.mask_src);
   step.mask_dst = out.slot_of(instruction.mask_dst);
   step.modifiers = operation.has(VectorOperation::kInverted);
 }
@@ -175,12 +198,15 @@ void RampPlan::emit_site(Emitter& out, size_t site, const std::function<void()>&
       out.address_may_be_ramp = true;
     }
     settle(out, as_rows);
-    stale_ &= ramps_;
+    stale_ &= ramps_ & ~use.writes;
     emit_rows();
+    if (candidate.loads_uniform) emit_for_rows(out, out.handlers().named.at("find_ramps"), use.writes);
   }
   if (use.exec_change == RegisterUse::ExecChange::kNarrows || use.exec_change == RegisterUse::ExecChange::kAny)
     emit_for_rows(out, out.handlers().settle_if_partial, stale_);
 }
+
+void RampPlan::emit_side_exit(Emitter& out) const { emit_for_rows(out, out.handlers().settle, stale_); }
 
 void RampPlan::emit_edge(Emitter& out, std::optional<size_t> to) {
   if (!to) return settle(out, all_vector_registers());

@@ -21,17 +21,22 @@ class RampPlan {
   void emit_site(Emitter& out, size_t site, const std::function<void()>& emit_rows);
   // On the way to a block, or with none to other code.
   void emit_edge(Emitter& out, std::optional<size_t> to);
+  // For a way to other code that the rest of the block does not pass through.
+  void emit_side_exit(Emitter& out) const;
 
  private:
   struct Candidate {
     const VectorOperation* operation = nullptr;  // If the instruction can work on ramps.
     RegisterSet inputs;                          // Its vector sources, or the address of a load or store.
     bool is_transfer = false, worthwhile = false;
+    bool loads_uniform = false;  // All lanes seem to load the same value, and it leads to an address.
   };
 
   Candidate candidate_for(size_t site, const Rules& rules) const;
-  void find_worthwhile();
-  void find_ramps_in(std::optional<size_t> start);
+  template <typename After>
+  void flow_forwards(std::vector<RegisterSet>& by_block, After after) const;
+  std::vector<bool> find_uniform_loads(std::optional<size_t> start) const;
+  void find_worthwhile(const std::vector<bool>& is_uniform_load);
   bool uses_ramps(size_t site, const RegisterSet& ramps) const;
   RegisterSet ramps_after(size_t site, const RegisterSet& ramps) const;
   void emit_attempt(Emitter& out, const VectorOperation& operation) const;

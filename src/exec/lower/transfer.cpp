@@ -212,8 +212,9 @@ void add_transfer_rules(Rules& rules) {
   rules["buffer_inv"] = rules["global_inv"] = rules["global_wbinv"] = lower_invalidate;
   for (const char* name : {"buffer_wbinvl1", "buffer_wbinvl1_vol", "buffer_invl2", "buffer_gl1_inv"})
     rules[name] = emit_poll;
-  for (const char* name :
-       {"buffer_gl0_inv", "buffer_wbl2", "global_wb", "global_prefetch_b8", "flat_prefetch_b8", "ds_nop"})
+  // By itself it serves only within a workgroup, which runs on one thread.
+  rules["buffer_gl0_inv"] = emit_nothing;
+  for (const char* name : {"buffer_wbl2", "global_wb", "global_prefetch_b8", "flat_prefetch_b8", "ds_nop"})
     rules[name] = emit_nothing;
 }
 

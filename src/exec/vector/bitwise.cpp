@@ -48,6 +48,7 @@ constexpr VectorOperation kOperations[] = {
     op<count_ones_add>("v_bcnt_u32_b32"),
     op<mbcnt<0>>("v_mbcnt_lo_u32_b32"),
     op<mbcnt<32>>("v_mbcnt_hi_u32_b32"),
+    op<twins_mbcnt>("twins_mbcnt"),
     op<first_one_from_low<u32>>("v_ffbl_b32"),
     op<first_one_from_high<u32>>("v_ffbh_u32"),
     op<first_unlike_sign<i32>>("v_ffbh_i32"),

@@ -47,6 +47,7 @@ Vector<T, kGroups> as(Quad values) {
 }
 
 inline Lines move(Conditions& /*need*/, Lines a) { return a; }
+inline Wide move64(Conditions& /*need*/, Lines low, Lines high) { return {low, high}; }
 inline Lines select(Conditions& /*need*/, Lines if_clear, Lines if_set, GroupFlags flags) {
   return {flags ? if_set.first : if_clear.first, flags ? if_set.stride : if_clear.stride};
 }
@@ -77,6 +78,11 @@ inline Carried sub_co(Conditions& need, Lines a, Lines b) { return sub_with_borr
 inline Wide add64(Conditions& need, Lines a_low, Lines a_high, Lines b_low, Lines b_high) {
   const Carried sum = add_co(need, a_low, b_low);
   return {sum.low, add_carry(need, a_high, b_high, sum.flags)};
+}
+
+inline Wide sub64(Conditions& need, Lines a_low, Lines a_high, Lines b_low, Lines b_high) {
+  const Carried difference = sub_co(need, a_low, b_low);
+  return {difference.low, sub(need, sub(need, a_high, b_high), {-Quad(difference.flags), 0})};
 }
 
 inline Lines mul_lo(Conditions& need, Lines a, Lines b) {
@@ -142,6 +148,16 @@ inline Wide shift_left64(Conditions& need, Lines low, Lines high, Lines by) {
   need.zero(by.first & 32);
   const Lines crossing = shifted_right(need, low, [&](Quad value) { return value >> 1 >> (~by.first & 31); });
   return {shift_left(need, low, by), lshl_add(need, high, by, crossing)};
+}
+
+// Lowering has put it in the step.
+struct FixedShift {
+  u32 by;
+};
+inline Wide lshl_add64(Conditions& need, Lines a_low, Lines a_high, Lines c_low, Lines c_high, FixedShift shift) {
+  if (shift.by == 0) return add64(need, a_low, a_high, c_low, c_high);
+  const Wide shifted = shift_left64(need, a_low, a_high, {shift.by, 0});
+  return add64(need, shifted.low, shifted.high, c_low, c_high);
 }
 
 inline Wide extend_and_shift(Conditions& need, Lines a, Lines by) {

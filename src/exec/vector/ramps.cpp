@@ -43,6 +43,8 @@ class RampDriver<kOperation, Result (*)(Conditions&, Parameters...)> {
       const GroupFlags words = __builtin_convertvector(__builtin_bit_cast(MaskWords, halves), GroupFlags);
       conditions.zero(Quad(words ^ words >> 31));
       return words;
+    } else if constexpr (std::is_same_v<Parameter, FixedShift>) {
+      return {step->mask_src};
     } else {
       const u32 word = source_word(step, i);
       const u32 scalar = wave.scalars[word >> 16] | load<u32>(reinterpret_cast<const u8*>(&step->constant) + 4 * i);
@@ -102,6 +104,9 @@ constexpr std::pair<std::string_view, Handler> kOperations[] = {
     op<mul24>("v_mul_u32_u24"),             op<mul24>("v_mul_i32_i24"),
     op<mad24>("v_mad_u32_u24"),             op<mad24>("v_mad_i32_i24"),
     op<mad64<u32, u64>>("v_mad_u64_u32"),   op<mad64<i32, i64>>("v_mad_i64_i32"),
+    op<mad64<u32, u64>>("v_mad_nc_u64_u32"), op<mad64<i32, i64>>("v_mad_nc_i64_i32"), op<mad_lo>("v_mad_u32"),
+    op<move64>("v_mov_b64"),                op<lshl_add64>("v_lshl_add_u64"),
+    op<add64>("v_add_nc_u64"),              op<sub64>("v_sub_nc_u64"),
     op<shift_left>("v_lshlrev_b32"),        op<shift_left64>("v_lshlrev_b64"),
     op<shift_right<u32>>("v_lshrrev_b32"),  op<shift_right<i32>>("v_ashrrev_i32"),
     op<lshl_add>("v_lshl_add_u32"),         op<add_lshl>("v_add_lshl_u32"),
@@ -146,11 +151,28 @@ WAVETANK_HANDLER void hold_as_rows(Wave& wave, const Step* step) {
   WAVETANK_NEXT(wave, step);
 }
 
+bool find_ramp(Wave& wave, u32 row_index) {
+  for (u32 group = 0; group < kGroups; ++group) {
+    const u32* const values = wave.row(row_index * kRowBytes) + (group * kGroupLanes & (wave.lanes - 1));
+    const u32 first = wave.ramps[row_index].first[group] = values[0];
+    const u32 stride = wave.ramps[row_index].stride[group] = values[1] - first;
+    if (!none(load<Vector<u32, kGroupLanes>>(values) ^ (lane_numbers<kGroupLanes>() * stride + first))) return false;
+  }
+  return true;
+}
+
+// For rows that are up to date, and may well be ramps.
+WAVETANK_HANDLER void find_ramps(Wave& wave, const Step* step) {
+  for (const u16 row : *step->pointer<RowList>()) wave.held[row] = find_ramp(wave, row) ? Held::kAsBoth : Held::kAsRow;
+  WAVETANK_NEXT(wave, step);
+}
+
 }  // namespace
 
 void add_ramps(HostHandlers& handlers) {
   handlers.ramp_operations.insert(std::begin(kOperations), std::end(kOperations));
   handlers.set_workitem_ids = set_workitem_ids;
+  handlers.named["find_ramps"] = find_ramps;
   handlers.settle = settle;
   handlers.settle_if_partial = settle_if_partial;
   handlers.hold_as_rows = hold_as_rows;
