@@ -48,6 +48,8 @@ struct Launcher::State {
 
   void dispatch(const hsa_kernel_dispatch_packet_t& packet) const {
     Signals& signals = runtime->signals;
+    Checking* const checking = runtime->checking.get();
+    if (checking != nullptr) checking->order.host_writes(done.handle);
     Signals::value(done) = 1;
     const u64 index = Queue::write_index(queue);
     static_cast<hsa_kernel_dispatch_packet_t*>(queue->base_address)[index % queue->size] = packet;
@@ -57,6 +59,7 @@ struct Launcher::State {
     const Condition ended{done, HSA_SIGNAL_CONDITION_EQ, 0};
     while (!signals.wait_any({&ended, 1}, std::numeric_limits<u64>::max())) {
     }
+    if (checking != nullptr) checking->order.host_read(done.handle);
   }
 
   const HiddenArguments hidden;
