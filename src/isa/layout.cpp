@@ -40,7 +40,7 @@ struct LayoutRow {
   Format format;
   Generations on;
   u8 size;
-  std::array<Fixed, 2> fixed;
+  std::array<Fixed, 3> fixed;
   FieldRows fields;
 };
 
@@ -67,7 +67,8 @@ const FieldRows kVop3pFields = {
     {kMatrixAScaleFormat, {61, 2}, kGfx1250}, {kMatrixBScaleFormat, {8, 2}, kGfx1250},
     {kMatrixAReuse, {13, 1}, kGfx1250}, {kMatrixBReuse, {14, 1}, kGfx1250}};
 
-// A scaled matrix product is two VOP3P instructions in one: the first names the scales.
+// A scaled matrix product is two VOP3P instructions in one: the first names the scales. On gfx950 the second
+// asks for them with an abid of 1.
 const FieldRows kScaledMfmaFields = {
     {kScale0, {32, 9}}, {kScale1, {41, 9}}, {kOpSel0, {11, 1}}, {kOpSel1, {12, 1}}, {kOpSelHi0, {59, 1}},
     {kOpSelHi1, {60, 1}},
@@ -142,7 +143,8 @@ const LayoutRow kLayouts[] = {
     {"vopc", Format::kVopc, kAll, 4, {prefix(7, 0b0111110)}, {{kOp, {17, 8}}, {kSrc0, {0, 9}}, {kSrc1, {9, 8}}}},
     {"vop2", Format::kVop2, kAll, 4, {prefix(1, 0)},
      {{kOp, {25, 6}}, {kDst, {17, 8}}, {kSrc0, {0, 9}}, {kSrc1, {9, 8}}}},
-    {"scaled", Format::kVop3p, {k950, k950}, 16, {prefix(16, 0xd3ac), {{87, 9}, 0b110100111}}, kScaledMfmaFields},
+    {"scaled", Format::kVop3p, {k950, k950}, 16, {prefix(16, 0xd3ac), {{87, 9}, 0b110100111}, {{75, 4}, 1}},
+     kScaledMfmaFields},
     {"scaled", Format::kVop3p, kGfx1250, 16, {prefix(16, 0xcc35), {{88, 8}, 0b11001100}}, kScaledWmmaFields},
     {"scaled16", Format::kVop3p, kGfx1250, 16, {prefix(16, 0xcc3a), {{88, 8}, 0b11001100}}, kScaledWmmaFields},
     {"vop3p", Format::kVop3p, kGfx9, 8, {prefix(9, 0b110100111)}, kVop3pFields},

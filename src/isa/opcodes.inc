@@ -1891,6 +1891,10 @@ sample
   image_sample_o 1200:25
 scaled dst:v16 src0:v16 src1:v8 src2:vc16 scale0:vsc1 scale1:vsc1 ; matrix_a_scale matrix_b_scale matrix_a_scale_fmt matrix_b_scale_fmt matrix_a_reuse matrix_b_reuse neg2 neghi2
   v_wmma_scale_f32_32x16x128_f4 1250:88
+scaled dst:v16 src0:v8 src1:v8 src2:vc16 scale0:v1 scale1:v1 ; by_format cbsz blgp acc acc0 acc1 sel0 sel1 selhi0 selhi1
+  v_mfma_scale_f32_32x32x64_f8f6f4 950:2e
+scaled dst:v4 src0:v8 src1:v8 src2:vc4 scale0:v1 scale1:v1 ; by_format cbsz blgp acc acc0 acc1 sel0 sel1 selhi0 selhi1
+  v_mfma_scale_f32_16x16x128_f8f6f4 950:2d
 scaled dst:v8 src0:v16 src1:v16 src2:vc8 scale0:vsc1 scale1:vsc1 ; by_format matrix_a_fmt matrix_b_fmt matrix_b_fmt_high matrix_a_scale matrix_b_scale matrix_a_scale_fmt matrix_b_scale_fmt matrix_a_reuse matrix_b_reuse neg2 neghi2
   v_wmma_scale_f32_16x16x128_f8f6f4 1250:33
 scaled16 dst:v16 src0:v16 src1:v8 src2:vc16 scale0:vsc2.i64 scale1:vsc2.i64 ; matrix_a_scale matrix_b_scale matrix_a_scale_fmt matrix_b_scale_fmt matrix_a_reuse matrix_b_reuse neg2 neghi2
