@@ -56,7 +56,6 @@ TEST(Faults, SayWhatHappenedAndWhere) {
       {"v_mov_b32 v2, -4\nscratch_load_dword v3, v2, off", kScratchOverflow, "at offset -4"},
       {"s_setpc_b64 s[0:1]", kBadJump, "not in any loaded code"},
       {".long 0xffffffff", kUndecodable, "undecodable instruction for gfx90a"},
-      {"v_mfma_f32_4x4x1f32 a[0:3], v0, v1, a[0:3]", kUnsupported, "matrix instructions"},
       {"image_load v0, v0, s[0:7] dmask:0x1", kUnsupported, "image instructions"},
       {"s_rfe_b64 s[0:1]", kUnsupported, "s_rfe_b64"},
       {"s_sethalt 1", kTrap, "a halt"},
@@ -110,7 +109,7 @@ TEST(Faults, AreRaisedOnlyByWhatRuns) {
     global_atomic_add v[0:1], v0, off
     scratch_load_dword v0, v1, off
     s_cbranch_execz 1f
-    v_mfma_f32_4x4x1f32 a[0:3], v0, v1, a[0:3]
+    image_load v0, v0, s[0:7] dmask:0x1
     .long 0xffffffff
   1:)"}));
 }

@@ -18,8 +18,7 @@ TEST(Rules, CoverEveryComputeOpcodeOfGfx90a) {
     std::vector<std::string_view> without_rule;
     for (const Opcode* opcode : decoder.opcodes()) {
       const std::string_view name = opcode->operation;
-      if (!rules.contains(name) && !name.starts_with("v_mfma") && !name.starts_with("image_"))
-        without_rule.push_back(name);
+      if (!rules.contains(name) && !name.starts_with("image_")) without_rule.push_back(name);
     }
     EXPECT_THAT(without_rule, testing::UnorderedElementsAreArray(graphics_and_trap_handlers)) << level;
   }

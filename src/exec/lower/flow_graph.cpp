@@ -28,6 +28,16 @@ ExecChange exec_change_of(const CodeTraits& traits, const Instruction& instructi
   return contains(instruction.opcode->operation, "exec_b") ? ExecChange::kAny : ExecChange::kNone;
 }
 
+bool is_sparse_product(std::string_view name) { return name.starts_with("v_smfmac") || name.starts_with("v_swmmac"); }
+
+// Matrix products and transposing loads work on the whole wave.
+bool ignores_exec(const Instruction& instruction) {
+  const std::string_view name = instruction.opcode->operation;
+  return instruction.format >= Format::kDs
+             ? contains(name, "_tr")
+             : name.starts_with("v_mfma") || name.starts_with("v_wmma") || is_sparse_product(name);
+}
+
 // Errs towards yes: it takes in every instruction with a 16-bit operand.
 bool may_keep_part_of_result(const Instruction& instruction) {
   const std::string_view name = instruction.opcode->operation;
@@ -93,7 +103,7 @@ RegisterUse register_use(const CodeTraits& traits, const Site& site) {
   for (u32 i = 0; reads_vcc && i < traits.mask_dwords(); ++i) use.reads.set(kMaxVectorRegisters + kVcc + i);
 
   use.writes = registers_of(traits, instruction.dst);
-  if (may_keep_part_of_result(instruction)) use.reads |= use.writes;
+  if (may_keep_part_of_result(instruction) || is_sparse_product(name)) use.reads |= use.writes;
   // An asynchronous load has an LDS address in place of a result.
   if (contains(name, "async_to_lds")) use.reads |= std::exchange(use.writes, {});
   if (instruction.format < Format::kDs && contains(name, "swap_b"))
@@ -102,7 +112,7 @@ RegisterUse register_use(const CodeTraits& traits, const Site& site) {
 
   // With no lane active, the instructions that read the first active one read lane 0.
   if (contains(name, "lane_b32") || name.starts_with("ds_gws_") || contains(name, "permlane") ||
-      name == "ds_bpermute_fi_b32" || instruction.dpp.fetch_inactive)
+      name == "ds_bpermute_fi_b32" || instruction.dpp.fetch_inactive || ignores_exec(instruction))
     use.reads_all_lanes = use.reads;
   use.exec_change = exec_change_of(traits, instruction);
   const u64 modes = (site.location | site.next.value_or(0) | site.target.value_or(0)) & (kIndexing | kSkipping);

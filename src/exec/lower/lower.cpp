@@ -15,10 +15,8 @@ namespace wavetank {
 namespace {
 
 [[noreturn]] void refuse_operation(const Instruction& instruction) {
-  const std::string_view name = instruction.opcode->operation;
   if (instruction.format == Format::kImage) refuse("image instructions");
   if (instruction.format == Format::kGraphics) refuse("graphics instructions");
-  if (name.starts_with("v_mfma")) refuse("matrix instructions");
   refuse(instruction.opcode->mnemonic);
 }
 

@@ -20,7 +20,8 @@ const Rules& rules_for(const HostHandlers& handlers) {
     for (const auto add :
          {add_atomic_rules, add_barrier_rules, add_control_rules, add_cross_lane_rules, add_formatted_rules,
           add_global_sync_rules, add_hardware_register_rules, add_known_lanes_rules, add_permlane_rules,
-          add_scalar_memory_rules, add_scalar_rules, add_tensor_rules, add_transfer_rules, add_twin_rules})
+          add_matrix_rules, add_scalar_memory_rules, add_scalar_rules, add_tensor_rules, add_transfer_rules,
+          add_transposing_rules, add_twin_rules})
       add(rules);
     add_vector_rules(rules, handlers);
   }

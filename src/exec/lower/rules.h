@@ -53,11 +53,13 @@ void add_formatted_rules(Rules& rules);
 void add_global_sync_rules(Rules& rules);
 void add_hardware_register_rules(Rules& rules);
 void add_known_lanes_rules(Rules& rules);
+void add_matrix_rules(Rules& rules);
 void add_permlane_rules(Rules& rules);
 void add_scalar_memory_rules(Rules& rules);
 void add_scalar_rules(Rules& rules);
 void add_tensor_rules(Rules& rules);
 void add_transfer_rules(Rules& rules);
+void add_transposing_rules(Rules& rules);
 void add_twin_rules(Rules& rules);
 void add_vector_rules(Rules& rules, const HostHandlers& handlers);
 

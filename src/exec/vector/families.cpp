@@ -6,7 +6,7 @@ const HostHandlers& handlers() {
   static const HostHandlers kHandlers = [] {
     HostHandlers all;
     for (const auto add : {add_bitwise, add_comparisons, add_conversions, add_floating, add_half_floating, add_integer,
-                           add_modifiers, add_permutes, add_ramps, add_transfers})
+                           add_matrix, add_modifiers, add_permutes, add_ramps, add_transfers})
       add(all);
     return all;
   }();

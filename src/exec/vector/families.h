@@ -12,6 +12,7 @@ void add_conversions(HostHandlers& handlers);
 void add_floating(HostHandlers& handlers);
 void add_half_floating(HostHandlers& handlers);
 void add_integer(HostHandlers& handlers);
+void add_matrix(HostHandlers& handlers);
 void add_modifiers(HostHandlers& handlers);
 void add_permutes(HostHandlers& handlers);
 void add_ramps(HostHandlers& handlers);
