@@ -46,9 +46,9 @@ void Program::lower_for_twins(u64 entry) {
   twin_steps_ = std::ranges::find(entries, entry | kKernelStart, &std::pair<u64, const Step*>::first)->second;
 }
 
-bool Program::is_scalar_memory(u64 pc) const {
+bool Program::borrows_lanes(u64 pc) const {
   const std::optional<Instruction> instruction = decoder_.decode(fetch(pc));
-  return instruction && instruction->format == Format::kSmem;
+  return instruction && (instruction->format == Format::kSmem || instruction->opcode->operation.starts_with("tensor_"));
 }
 
 std::string Program::describe(u64 pc) const {

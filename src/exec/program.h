@@ -33,7 +33,7 @@ class Program {
 
   // Assembly text, or the raw words.
   std::string describe(u64 pc) const;
-  bool is_scalar_memory(u64 pc) const;
+  bool borrows_lanes(u64 pc) const;
 
  private:
   using Entry = std::pair<const u64, const Step*>;

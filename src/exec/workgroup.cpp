@@ -177,8 +177,8 @@ void Workgroup::run_wave(Wave& wave) {
     }
   } catch (WaveFault& fault) {
     thread_.host_mode = wave.host_mode;
-    // A scalar access that names a lane has only borrowed it.
-    if (fault.lane && wave.services->program->is_scalar_memory(fault.pc)) {
+    // A scalar or tensor access that names a lane has only borrowed it.
+    if (fault.lane && wave.services->program->borrows_lanes(fault.pc)) {
       wave.set_scalar(kExec, wave.scalar<u64>(kSavedExecSlot));
       fault.lane.reset();
     }

@@ -100,8 +100,16 @@ TEST(Tensors, Loads) {
           {"unless there is no tensor",
            {.kind = 0, .flags = kDwords | kArrives, .barrier = 800, .extents = {9}, .tile = {1}},
            ""},
-          {"beyond LDS nothing is written", {.lds_address = 2044, .extents = {9}, .tile = {9}}, ""},
+          {"an LDS address does not wrap", {.lds_address = -4u, .extents = {9}, .tile = {9}}, ""},
       });
+}
+
+// 150 dwords are more than the lanes move at once, and end in the middle of a lane's share.
+TEST(Tensors, LongRows) {
+  std::string loaded = "lds0=100";
+  for (u32 i = 1; i < 190; ++i) loaded += fmt::format(",{}", i < 150 ? 100 + i : 0);
+  run_tensor_cases("tensor_load_to_lds",
+                   {{"with zeros after them", {.extents = {150}, .tile = {190}}, loaded.c_str()}});
 }
 
 TEST(Tensors, Stores) {

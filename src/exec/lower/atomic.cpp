@@ -1,14 +1,14 @@
 // Atomics. In global memory they are the host's, since other workers and the program's own threads share it.
-#include "semantics/atomic.h"
+#include "exec/lower/atomic.h"
 
 #include <fmt/core.h>
 
 #include <atomic>
 
 #include "exec/host_mode.h"
-#include "exec/lower/address.h"
 #include "exec/lower/rules.h"
 #include "exec/lower/weaving.h"
+#include "semantics/atomic.h"
 
 namespace wavetank {
 namespace {
@@ -200,14 +200,6 @@ void lower_with_source_in_lds(Emitter& out, const Atomic& atomic) {
   emit_atomic(out, atomic.run, atomic.bytes, target, operand, kSpareRow);
 }
 
-// It waits for the wave's asynchronous copies, which are already done.
-void lower_arrival_after_copies(Emitter& out) {
-  const u32 one = out.temporary_rows(2);
-  out.copy_to_row(one, Source::of(1));
-  out.copy_to_row(one + kRowBytes, Source::of(0));
-  emit_atomic(out, AtomicDriver<arrive_at_lds_barrier>::run, 8, address_of(out), one, kSpareRow);
-}
-
 template <typename T>
 void lower_exchange_pair(Emitter& out, u32 stride) {
   constexpr u32 kRows = sizeof(T) / 4;
@@ -234,10 +226,18 @@ WAVETANK_HANDLER void count_lanes(Wave& wave, const Step* step) {
 
 template <i32 kSign>
 void lower_count(Emitter& out) {
-  emit_access(out, count_lanes<kSign>, consecutive_lds_address(out, 0), out.row_of(out.instruction().dst), 4);
+  const Address address = consecutive_lds_address(out, 0);
+  emit_atomic(out, count_lanes<kSign>, 4, address, kZeroRow, out.row_of(out.instruction().dst));
 }
 
 }  // namespace
+
+void emit_barrier_arrival(Emitter& out, const Address& barrier) {
+  const u32 one = out.temporary_rows(2);
+  out.copy_to_row(one, Source::of(1));
+  out.copy_to_row(one + kRowBytes, Source::of(0));
+  emit_atomic(out, AtomicDriver<arrive_at_lds_barrier>::run, 8, barrier, one, kSpareRow);
+}
 
 void add_atomic_rules(Rules& rules) {
   for (const Atomic& atomic : kAtomics) {
@@ -261,7 +261,8 @@ void add_atomic_rules(Rules& rules) {
   rules["ds_wrxchg2_rtn_b64"] = [](Emitter& out) { lower_exchange_pair<u64>(out, 1); };
   rules["ds_wrxchg2st64_rtn_b32"] = [](Emitter& out) { lower_exchange_pair<u32>(out, 64); };
   rules["ds_wrxchg2st64_rtn_b64"] = [](Emitter& out) { lower_exchange_pair<u64>(out, 64); };
-  rules["ds_atomic_async_barrier_arrive_b64"] = lower_arrival_after_copies;
+  // It waits for the wave's asynchronous copies, which are already done.
+  rules["ds_atomic_async_barrier_arrive_b64"] = [](Emitter& out) { emit_barrier_arrival(out, address_of(out)); };
   rules["ds_append"] = lower_count<1>;
   rules["ds_consume"] = lower_count<-1>;
 }

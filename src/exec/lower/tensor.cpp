@@ -2,11 +2,13 @@
 //
 // Up to 20 scalar registers describe a tensor of up to five dimensions, and a tile at its origin. In LDS the tile's
 // rows lie one after another. What lies outside the tensor is loaded as zeros, and is not stored. EXEC plays no part.
+//
+// The instruction becomes a loop. One step deals the next piece of a row out to the wave's lanes, and ordinary loads
+// and stores move it, so that faults and checkers work as they do for any other access.
 #include <fmt/core.h>
 
-#include "exec/lane_access.h"
+#include "exec/lower/atomic.h"
 #include "exec/lower/rules.h"
-#include "semantics/atomic.h"
 
 namespace wavetank {
 namespace {
@@ -21,80 +23,115 @@ constexpr u8 kNoGroup = 124, kScalarCount = 106;
 // In bits, with the groups laid end to end.
 constexpr u32 kGroup1 = 128, kGroup2 = 384, kGroup3 = 512;
 
-class Tile {
+// The step's constant[0] has a byte for each group.
+class TensorDescriptor {
  public:
-  Tile(Wave& wave, const Step* step, Access access) : wave_(wave), step_(step), access_(access) {
+  // Bytes that lie together in both memory and LDS.
+  struct Run {
+    std::optional<u64> address;  // None outside the tensor.
+    u64 lds_address, size;
+  };
+
+  TensorDescriptor(const Wave& wave, const Step* step) : step_(step) {
     for (u32 group = 0, at = 0; group < kGroupDwords.size(); at += kGroupDwords[group++])
-      if (const u8 slot = step->control >> 8 * group; slot != kNoGroup)
+      if (const u8 slot = step->constant[0] >> 8 * group; slot != kNoGroup)
         std::copy_n(&wave.scalars[slot], kGroupDwords[group], &words_[at]);
-    element_bytes_ = 1 << field(kGroup1 + 16, 2);
     extents_ = {field(kGroup1 + 48, 32), field(kGroup1 + 80, 32), field(kGroup2, 32), field(kGroup2 + 32, 32),
                 field(kGroup3 + 48, 32)};
     strides_ = {1, field(kGroup1 + 160, 48), field(kGroup1 + 208, 48), field(kGroup2 + 64, 48), field(kGroup3, 48)};
     tile_ = {field(kGroup1 + 112, 16), field(kGroup1 + 128, 16), field(kGroup1 + 144, 16), field(kGroup2 + 112, 16),
              field(kGroup3 + 80, 16)};
+    // A descriptor that repeats its tile has the count and the two distances in place of the fourth dimension.
+    if (field(kGroup1 + 19, 1) != 0) repeats_ = {std::exchange(tile_[3], 0) + 1, strides_[3], extents_[3]};
+    while (rank_ > 1 && tile_[rank_ - 1] == 0) --rank_;
   }
 
-  void move() {
-    const u64 count = field(0, 2);
-    if (count == 0) return;
-    if (count > 1) throw_unsupported("has a count above 1");
-    if (tile_[0] != 0) field(31, 1) != 0 ? move_listed_rows() : move_tiles();
-    if (field(kGroup1 + 18, 1) != 0) arrive(field(kGroup1 + 32, 16) * 8);
+  u64 row_bytes() const { return tile_[0] * element_bytes(); }
+
+  u64 row_count() const {
+    constexpr u64 kMostElements = 1 << 24;
+    if (count() > 1) throw_unsupported("has a count above 1");
+    if (count() == 0 || tile_[0] == 0) return 0;
+    if (lists_rows()) {
+      if (tile_[1] * index_bits() > 256) throw_unsupported("lists more rows than it has room for");
+      return tile_[1];
+    }
+    const u64 rows = rows_in_tile();
+    if (rows == 0) throw_unsupported("has an empty dimension below its last");
+    if (rows > kMostElements / tile_[0] / repeats_.count)
+      throw_unsupported(fmt::format("moves more than {} elements", kMostElements));
+    return rows * repeats_.count;
+  }
+
+  // From `done` bytes into a row.
+  Run run_at(u64 row_index, u64 done, Access access) const {
+    const Row row = lists_rows() ? listed_row(row_index) : row_of_tile(row_index);
+    const u64 inside = std::min(row.inside, tile_[0]) * element_bytes(), at = row.in_lds * element_bytes() + done;
+    Run run{std::nullopt, field(32, 32) + at, (done < inside ? inside : row_bytes()) - done};
+    if (done < inside) run.address = field(64, 57) + row.in_tensor * element_bytes() + done;
+    // A load may leave a gap after every so many bytes, to spread the rows over the banks of LDS.
+    if (access == Access::kRead && field(kGroup1 + 20, 1) != 0) {
+      const u64 interval = u64{8} << field(kGroup1 + 22, 3), gap = (field(kGroup1 + 25, 7) + 1) * 4;
+      run.lds_address += at / interval * gap;
+      run.size = std::min(run.size, interval - at % interval);
+    }
+    return run;
+  }
+
+  // The LDS address of the barrier that is to hear of the end.
+  std::optional<u32> barrier() const {
+    return count() != 0 && field(kGroup1 + 18, 1) != 0 ? std::optional<u32>(field(kGroup1 + 32, 16) * 8) : std::nullopt;
   }
 
  private:
+  // In elements. `inside` is how far the tensor goes from the row's start.
+  struct Row {
+    u64 in_tensor, in_lds, inside;
+  };
+
   u64 field(u32 at, u32 width) const {
     u64 bits = 0;
     std::memcpy(&bits, reinterpret_cast<const u8*>(words_.data()) + at / 8, sizeof bits);
     return bit_field(bits, at % 8, width);
   }
+  u64 count() const { return field(0, 2); }
+  u32 index_bits() const { return field(30, 1) != 0 ? 32 : 16; }
+  bool lists_rows() const { return field(31, 1) != 0; }
+  u64 element_bytes() const { return u64{1} << field(kGroup1 + 16, 2); }
 
   [[noreturn]] void throw_unsupported(std::string_view what) const {
     throw WaveFault{Fault::Kind::kUnsupported, fmt::format("unsupported instruction: its tensor descriptor {}", what),
                     step_->pc};
   }
 
-  // The last two groups are a list of rows, and the tile's height is its length.
-  void move_listed_rows() {
-    const u32 index_bits = field(30, 1) != 0 ? 32 : 16;
-    if (tile_[1] * index_bits > 256) throw_unsupported("lists more rows than it has room for");
-    for (u32 i = 0; i < tile_[1]; ++i) {
-      const u64 row = field(kGroup2 + i * index_bits, index_bits);
-      move_row(row * strides_[1], i * tile_[0], row < extents_[1] ? extents_[0] : 0);
-    }
+  // The last two groups are the list, and the tile's height is its length.
+  Row listed_row(u64 index) const {
+    const u64 row = field(kGroup2 + index * index_bits(), index_bits());
+    return {row * strides_[1], index * tile_[0], row < extents_[1] ? extents_[0] : 0};
   }
 
-  // A descriptor that repeats its tile has the count and the two distances in place of the fourth dimension.
-  void move_tiles() {
-    constexpr u64 kMostElements = 1 << 24;
-    const bool repeats = field(kGroup1 + 19, 1) != 0;
-    const u64 tiles = repeats ? std::exchange(tile_[3], 0) + 1 : 1, lds_distance = extents_[3], distance = strides_[3];
-    u32 rank = kMaxRank;
-    while (tile_[rank - 1] == 0) --rank;
+  u64 rows_in_tile() const {
     u64 rows = 1;
-    for (u32 axis = 1; axis < rank; ++axis) rows *= tile_[axis];
-    if (rows == 0) throw_unsupported("has an empty dimension below its last");
-    if (rows > kMostElements / tile_[0] / tiles)
-      throw_unsupported(fmt::format("moves more than {} elements", kMostElements));
-
-    for (u64 tile = 0; tile < tiles; ++tile) {
-      const Coordinates origin = coordinates_of(tile * distance, rank);
-      for (u64 row = 0; row < rows; ++row) {
-        u64 first = tile * distance, inside = extents_[0] - std::min(origin[0], extents_[0]);
-        for (u64 axis = 1, rest = row; axis < rank; rest /= tile_[axis++]) {
-          first += rest % tile_[axis] * strides_[axis];
-          if (origin[axis] + rest % tile_[axis] >= extents_[axis]) inside = 0;
-        }
-        move_row(first, tile * lds_distance + row * tile_[0], inside);
-      }
-    }
+    for (u32 axis = 1; axis < rank_; ++axis) rows *= tile_[axis];
+    return rows;
   }
 
-  Coordinates coordinates_of(u64 element, u32 rank) const {
+  Row row_of_tile(u64 index) const {
+    const u64 tile = index / rows_in_tile(), within = index % rows_in_tile();
+    const Coordinates origin = coordinates_of(tile * repeats_.distance);
+    Row row{tile * repeats_.distance, tile * repeats_.lds_distance + within * tile_[0],
+            extents_[0] - std::min(origin[0], extents_[0])};
+    for (u64 axis = 1, rest = within; axis < rank_; rest /= tile_[axis++]) {
+      row.in_tensor += rest % tile_[axis] * strides_[axis];
+      if (origin[axis] + rest % tile_[axis] >= extents_[axis]) row.inside = 0;
+    }
+    return row;
+  }
+
+  Coordinates coordinates_of(u64 element) const {
     Coordinates coordinates{};
     if (element == 0) return coordinates;
-    for (u32 axis = rank - 1; axis > 0; --axis) {
+    for (u32 axis = rank_ - 1; axis > 0; --axis) {
       if (extents_[axis] <= 1) continue;
       if (strides_[axis] == 0 || strides_[axis] / std::max<u64>(strides_[axis - 1], 1) < extents_[axis - 1])
         throw_unsupported("repeats a tile over dimensions that overlap or are out of order");
@@ -105,65 +142,97 @@ class Tile {
     return coordinates;
   }
 
-  // All in elements. `inside` is how far the tensor goes from the row's start.
-  void move_row(u64 in_tensor, u64 in_tile, u64 inside) {
-    const u64 address = field(64, 57) + in_tensor * element_bytes_;
-    const u64 row_bytes = tile_[0] * element_bytes_, inside_bytes = std::min(inside, tile_[0]) * element_bytes_;
-    // A load may leave a gap after every so many bytes, to spread the rows over the banks of LDS.
-    const u64 interval = u64{8} << field(kGroup1 + 22, 3);
-    const u64 gap = access_ == Access::kRead && field(kGroup1 + 20, 1) != 0 ? (field(kGroup1 + 25, 7) + 1) * 4 : 0;
-
-    for (u64 done = 0; done < row_bytes;) {
-      const u64 at = in_tile * element_bytes_ + done;
-      const u32 size = std::min((done < inside_bytes ? inside_bytes : row_bytes) - done,
-                                gap != 0 ? interval - at % interval : kPageBytes);
-      move_piece(done < inside_bytes ? locate_global(wave_, step_, address + done, size, access_) : nullptr,
-                 field(32, 32) + at + at / interval * gap, size);
-      done += size;
-    }
-  }
-
-  // `memory` is null outside the tensor.
-  void move_piece(u8* memory, u64 lds_address, u32 size) const {
-    const u64 start = std::min<u64>(lds_address, wave_.lds_bytes),
-              in_lds = std::min<u64>(size, wave_.lds_bytes - start);
-    u8* const lds = wave_.lds + start;
-    if (access_ == Access::kRead) {
-      memory != nullptr ? std::copy_n(memory, in_lds, lds) : std::fill_n(lds, in_lds, 0);
-    } else if (memory != nullptr) {
-      std::fill_n(std::copy_n(lds, in_lds, memory), size - in_lds, 0);
-    }
-  }
-
-  void arrive(u64 lds_address) const {
-    if (lds_address >= wave_.lds_bytes) return;
-    u64& barrier = *reinterpret_cast<u64*>(wave_.lds + lds_address);
-    barrier = lane::arrive_at_lds_barrier(barrier, 1);
-  }
-
-  Wave& wave_;
   const Step* step_;
-  Access access_;                // To memory.
   std::array<u32, 22> words_{};  // With two to spare for `field`.
-  u32 element_bytes_;
   Coordinates extents_, strides_, tile_;
+  u32 rank_ = kMaxRank;
+  struct {
+    u64 count, distance, lds_distance;
+  } repeats_{1, 0, 0};
 };
 
+// A lane moves 16 bytes, or one at the end of a run.
+constexpr std::array<u32, 2> kUnits = {16, 1};
+
+// What the loop keeps in temporary slots. gfx1250's lane masks have 32 bits.
+struct Progress {
+  u32 row, done;
+  std::array<u32, 2> memory_lanes, lds_lanes;  // By unit.
+};
+
+// Its temporary rows, from the first on.
+constexpr u32 kAddressRows = 0, kLdsAddressRow = 2 * kRowBytes, kDataRows = 3 * kRowBytes, kLoopRows = 7;
+
+// `dst` is the first slot and src[0] the first row. When nothing is left, it goes on by `control` steps, with EXEC and
+// the LDS address set for the arrival at the barrier.
 template <Access kAccess>
-WAVETANK_HANDLER void move_tile(Wave& wave, const Step* step) {
-  Tile(wave, step, kAccess).move();
+WAVETANK_HANDLER void deal_next_run(Wave& wave, const Step* step) {
+  const TensorDescriptor descriptor(wave, step);
+  const auto before = wave.scalar<Progress>(step->dst);
+  u32* const lds_addresses = wave.row(step->src[0] + kLdsAddressRow);
+  if (before.row == descriptor.row_count()) {
+    wave.scalars[kExec] = descriptor.barrier().has_value();
+    lds_addresses[0] = descriptor.barrier().value_or(0);
+    WAVETANK_GO_TO(wave, step + step->control);
+  }
+
+  const TensorDescriptor::Run run = descriptor.run_at(before.row, before.done, kAccess);
+  const size_t which = run.size >= kUnits[0] ? 0 : 1;
+  const u32 unit = kUnits[which], lanes = std::min<u64>(run.size / unit, wave.lanes);
+  constexpr u64 kBeyondLds = 1u << 31;
+  for (u32 lane = 0; lane < lanes; ++lane) {
+    const u64 address = run.address.value_or(0) + lane * unit;
+    wave.row(step->src[0] + kAddressRows)[lane] = address;
+    wave.row(step->src[0] + kAddressRows + kRowBytes)[lane] = address >> 32;
+    lds_addresses[lane] = std::min(run.lds_address, kBeyondLds) + lane * unit;
+  }
+  if (!run.address) std::memset(wave.row(step->src[0] + kDataRows), 0, kLoopRows * kRowBytes - kDataRows);
+
+  const u32 done = before.done + lanes * unit;
+  Progress after = done == descriptor.row_bytes() ? Progress{before.row + 1, 0} : Progress{before.row, done};
+  after.memory_lanes[which] = run.address ? low_bits(lanes) : 0;
+  after.lds_lanes[which] = run.address || kAccess == Access::kRead ? low_bits(lanes) : 0;
+  wave.set_scalar(step->dst, after);
   WAVETANK_NEXT(wave, step);
 }
 
-// These are encoded as image instructions, whose operands the decoder leaves alone. The third dword has a byte for
-// each.
-template <Access kAccess>
-void lower(Emitter& out) {
-  const u32 groups = out.instruction().words[2];
+WAVETANK_HANDLER void go_back(Wave& wave, const Step* step) { WAVETANK_GO_TO(wave, step - step->control); }
+
+// These are encoded as image instructions, whose operands the decoder leaves alone.
+u32 groups_of(const Instruction& instruction) {
+  const u32 groups = instruction.words[2];
   for (u32 group = 0; group < kGroupDwords.size(); ++group)
     if (const u8 code = groups >> 8 * group; code == kNoGroup ? group < 2 : code + kGroupDwords[group] > kScalarCount)
       refuse("it with a descriptor outside the ordinary scalar registers");
-  out.emit(move_tile<kAccess>).control = i32(groups);
+  return groups;
+}
+
+// `kAccess` is to memory.
+template <Access kAccess>
+void lower(Emitter& out) {
+  const u32 groups = groups_of(out.instruction()), rows = out.temporary_rows(kLoopRows);
+  const u8 progress = out.temporary_slot(), memory_lanes = out.temporary_slot(), lds_lanes = out.temporary_slot();
+  const Address in_memory{.rows = {rows + kAddressRows, rows + kAddressRows + kRowBytes}};
+  const Address in_lds{.space = Space::kLds, .rows = {rows + kLdsAddressRow, kZeroRow}};
+  const auto move = [&](Access access, size_t which) {
+    const bool is_memory = access == kAccess;
+    out.copy_to_slot(kExec, Source::in_slot((is_memory ? memory_lanes : lds_lanes) + which), Type::kU32);
+    emit_transfer(out, access, is_memory ? in_memory : in_lds, rows + kDataRows, kUnits[which]);
+  };
+
+  in_first_lane(out, [&] {
+    out.copy_to_slot(progress, {}, Type::kU64);
+    const size_t loop = out.step_count();
+    Step& deal = out.emit(deal_next_run<kAccess>, {Source::of(groups)});
+    deal.dst = progress;
+    deal.src[0] = rows;
+    for (size_t which = 0; which < kUnits.size(); ++which)
+      for (const Access access : {Access::kRead, Access::kWrite}) move(access, which);
+    const i32 length = i32(out.step_count() - loop);
+    out.emit(go_back).control = length;
+    out.step(loop).control = length + 1;
+    emit_barrier_arrival(out, in_lds);
+  });
 }
 
 }  // namespace
