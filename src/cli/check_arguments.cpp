@@ -13,10 +13,6 @@ namespace {
 
 std::string joined(const std::vector<std::string>& lists) { return fmt::to_string(fmt::join(lists, ",")); }
 
-std::string counted(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
-}
-
 }  // namespace
 
 void CheckArguments::declare(Command& command) {

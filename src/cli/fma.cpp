@@ -60,10 +60,6 @@ void print_json(Inputs& inputs) {
   report.finish(inputs.errors());
 }
 
-std::string counted(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 class TextReport {
  public:
   void add(const Image& image, const KernelFmas& kernel) {

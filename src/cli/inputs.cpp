@@ -11,9 +11,8 @@
 
 namespace wavetank {
 
-void Inputs::declare_paths(Command& command) {
-  command.option("PATH", "", paths_, "Programs, libraries, objects, archives, bundles, code objects or folders",
-                 Command::Need::kRequired);
+void Inputs::declare_paths(Command& command, Command::Need need) {
+  command.option("PATH", "", paths_, "Programs, libraries, objects, archives, bundles, code objects or folders", need);
 }
 
 void Inputs::declare_target(Command& command) {

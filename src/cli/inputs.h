@@ -19,7 +19,7 @@ class Inputs {
  public:
   using Visit = std::function<void(const Image&)>;
 
-  void declare_paths(Command& command);   // PATH...
+  void declare_paths(Command& command, Command::Need need = Command::Need::kRequired);  // PATH...
   void declare_target(Command& command);  // --target T, any number of times
   void declare_match(Command& command);   // --match REGEX
 
@@ -33,6 +33,7 @@ class Inputs {
   bool matches(const std::string& demangled_name) const;
 
   const std::vector<std::string>& paths() const { return paths_; }
+  const std::vector<std::string>& targets() const { return targets_; }
   const std::vector<std::string>& errors() const { return errors_; }
   int exit_status(int if_all_was_read = kExitSuccess) const {
     return errors_.empty() ? if_all_was_read : kExitBadInput;

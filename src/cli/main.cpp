@@ -11,6 +11,7 @@ Command::Action declare_extract(Command&);
 Command::Action declare_fma(Command&);
 Command::Action declare_gate(Command&);
 Command::Action declare_images(Command&);
+Command::Action declare_isa(Command&);
 Command::Action declare_kernels(Command&);
 Command::Action declare_launch(Command&);
 Command::Action declare_select(Command&);
@@ -27,6 +28,7 @@ int main(int argc, char** argv) {
       {"kernels", "Show each kernel's registers, spills and occupancy, and what to change", declare_kernels},
       {"extract", "Write each GPU image to a file of its own", declare_extract},
       {"disasm", "Print GPU code as assembly, with source lines", declare_disasm},
+      {"isa", "List the instructions that can be run, or tell whether all in some binaries can", declare_isa},
       {"fma", "Count fused multiply-adds, and find those that come from contraction", declare_fma},
       {"descriptor", "Decode, check or rewrite kernel descriptors", declare_descriptor},
       {"devices", "Describe GPUs, and give the flags that compile for them", declare_devices},

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "exec/lower/hardware_register.h"
 #include "exec/prepared_kernel.h"
+#include "exec/support.h"
 
 namespace wavetank {
 namespace {
@@ -85,6 +86,17 @@ CodeTraits traits_of(const DeviceDescription& device, const KernelDescriptor& de
 
 bool can_execute(const Processor& processor) { return processor.gfx >= Gfx::k8; }
 
+void check_processor(const Processor& processor) {
+  if (!can_execute(processor))
+    throw Error("wavetank can inspect code for {}, but runs only gfx8 and later", processor.name);
+}
+
+void check_descriptor(const KernelDescriptor& descriptor) {
+  if (const std::vector<std::string> errors = descriptor.errors(); !errors.empty())
+    throw Error("its descriptor is invalid: {}", fmt::join(errors, "; "));
+  refuse_unsupported_modes(descriptor);
+}
+
 Kernel::Kernel(const DeviceDescription& for_device, const MemoryMap& in_memory, u64 at,
                const KernelDescriptor& descriptor)
     : device(for_device),
@@ -98,16 +110,13 @@ Kernel::Kernel(const DeviceDescription& for_device, const MemoryMap& in_memory, 
 std::shared_ptr<Kernel> prepare_kernel(const DeviceDescription& device, const MemoryMap& memory,
                                        u64 descriptor_address) {
   const Processor& processor = *device.arch.processor;
-  if (!can_execute(processor))
-    throw Error("wavetank can inspect code for {}, but runs only gfx8 and later", processor.name);
+  check_processor(processor);
   const std::optional<Extent> mapped = memory.find(descriptor_address, Access::kRead);
   if (!mapped || !mapped->holds(descriptor_address, KernelDescriptor::kSize))
     throw Error("its descriptor at {:#x} is not in device memory", descriptor_address);
 
   const KernelDescriptor descriptor(processor, {host_pointer(descriptor_address), KernelDescriptor::kSize});
-  if (const std::vector<std::string> errors = descriptor.errors(); !errors.empty())
-    throw Error("its descriptor is invalid: {}", fmt::join(errors, "; "));
-  refuse_unsupported_modes(descriptor);
+  check_descriptor(descriptor);
 
   auto kernel = std::make_shared<Kernel>(device, memory, descriptor_address, descriptor);
   if (kernel->entry % 4 != 0 || !memory.find(kernel->entry, Access::kExecute))

@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
+#include "exec/support.h"
 #include "runtime/status.h"
 
 namespace wavetank {
 namespace {
-
-constexpr unsigned kOldestVersion = 3;
 
 // Checks that `object` can run on `agent`, and returns the size of its image in memory.
 u64 checked_image_size(const CodeObject& object, const Agent& agent) {
@@ -30,9 +29,7 @@ u64 checked_image_size(const CodeObject& object, const Agent& agent) {
 }  // namespace
 
 void LoadedCode::check_format(const CodeObject& object) {
-  if (object.version() < kOldestVersion) {
-    throw Error("it has version {}, and only {} and later can run", object.version(), kOldestVersion);
-  }
+  check_code_object_version(object.version());
   if (!object.is_linked()) throw Error("it is not linked; make a shared object of it with ld.lld -shared");
 }
 

@@ -56,7 +56,7 @@ TEST(Faults, SayWhatHappenedAndWhere) {
       {"v_mov_b32 v2, -4\nscratch_load_dword v3, v2, off", kScratchOverflow, "at offset -4"},
       {"s_setpc_b64 s[0:1]", kBadJump, "not in any loaded code"},
       {".long 0xffffffff", kUndecodable, "undecodable instruction for gfx90a"},
-      {"image_load v0, v0, s[0:7] dmask:0x1", kUnsupported, "image instructions"},
+      {"image_load v0, v0, s[0:7] dmask:0x1", kUnsupported, "image_load, an image instruction"},
       {"s_rfe_b64 s[0:1]", kUnsupported, "s_rfe_b64"},
       {"s_sethalt 1", kTrap, "a halt"},
       {"s_sendmsg sendmsg(MSG_GS_DONE, GS_OP_NOP)", kUnsupported, "messages other than MSG_INTERRUPT"},

@@ -5,20 +5,14 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "exec/lower/coverage.h"
+#include "exec/lower/left_out.h"
 #include "exec/lower/ramp_plan.h"
-#include "exec/lower/rules.h"
 #include "exec/lower/simplify.h"
-#include "exec/lower/weaving.h"
 #include "exec/lower/twin_code.h"
+#include "exec/lower/weaving.h"
 
 namespace wavetank {
-namespace {
-
-[[noreturn]] void refuse_operation(const Instruction& instruction) {
-  if (instruction.format == Format::kImage) refuse("image instructions");
-  if (instruction.format == Format::kGraphics) refuse("graphics instructions");
-  refuse(instruction.opcode->mnemonic);
-}
 
 void lower_site(Emitter& out, const Rules& rules) {
   const Site& site = out.site();
@@ -27,7 +21,8 @@ void lower_site(Emitter& out, const Rules& rules) {
                   fmt::format("undecodable instruction for {}", out.traits().processor->name)};
   if ((site.location & kSkipping) != 0 && site.instruction->format > Format::kSmem) return;
   const auto rule = rules.find(site.instruction->opcode->operation);
-  if (rule == rules.end()) refuse_operation(*site.instruction);
+  if (rule == rules.end()) refuse(describe_left_out(*site.instruction->opcode));
+  emit_coverage_mark(out, *site.instruction->opcode);
   rule->second(out);
   // Hardware ignores the high half of EXEC in a wave of 32 lanes. Steps count on it being zero.
   const Operand& dst = site.instruction->dst;
@@ -35,6 +30,8 @@ void lower_site(Emitter& out, const Rules& rules) {
                                 site.instruction->opcode->operation.ends_with("exec_b64");
   if (out.traits().lanes != kMaxLanes && writes_high_exec) out.copy_to_slot(kExec + 1, {}, Type::kU32);
 }
+
+namespace {
 
 class Lowering {
  public:

@@ -2,9 +2,12 @@
 
 #include <utility>
 
-#include "exec/lower/emitter.h"
+#include "exec/lower/rules.h"
 
 namespace wavetank {
+
+// Emits the steps of the site that `out` has begun, or throws a Refusal.
+void lower_site(Emitter& out, const Rules& rules);
 
 // Lowers what `find_sites` gave for `entry` into `code`, which must be empty and must not move afterwards.
 // Returns the locations at which it may be entered, each with its step.

@@ -1,0 +1,58 @@
+#include "exec/support.h"
+
+#include "base/error.h"
+#include "exec/lower/left_out.h"
+#include "exec/lower/lower.h"
+
+namespace wavetank {
+namespace {
+
+// Without the kind of fault, which its message starts with.
+std::string reason_in(const Refusal& refusal) {
+  constexpr std::string_view kKind = "unsupported instruction: ";
+  return refusal.message.substr(refusal.message.starts_with(kKind) ? kKind.size() : 0);
+}
+
+}  // namespace
+
+std::string_view to_string(Support::Status status) {
+  constexpr std::string_view kNames[] = {"exact", "approximate", "unsupported"};
+  return kNames[size_t(status)];
+}
+
+Support support_of(const Opcode& opcode) {
+  using enum Support::Status;
+  const Rules& rules = rules_for(host_handlers());
+  const auto rule = rules.find(opcode.operation);
+  if (rule == rules.end())
+    return {kUnsupported, "wavetank does not run " + describe_left_out(opcode), is_compute(opcode)};
+  return {rule->second.bound.empty() ? kExact : kApproximate, std::string(rule->second.bound)};
+}
+
+std::optional<std::string> why_refused(const Processor& processor, u32 wave_size, std::span<const u8> code) {
+  static const HostHandlers& handlers = host_handlers();
+  static const Rules& rules = rules_for(handlers);
+  const CodeTraits traits{
+      .processor = &processor, .handlers = &handlers, .lanes = wave_size, .vector_registers = kMaxVectorRegisters};
+  const std::vector<Site> sites = find_sites(
+      Decoder(processor, wave_size), traits, [&](u64 /*pc*/) { return code; }, 0, [](u64 at) { return at != 0; });
+  LoweredCode lowered;
+  Emitter out(traits, lowered);
+  try {
+    for (const Site& site : sites) {
+      out.begin(site);
+      lower_site(out, rules);
+    }
+  } catch (const Refusal& refusal) {
+    // Any other kind is the program's own doing, such as a trap.
+    if (refusal.kind == Fault::Kind::kUnsupported) return reason_in(refusal);
+  }
+  return std::nullopt;
+}
+
+void check_code_object_version(unsigned version) {
+  constexpr unsigned kOldest = 3;
+  if (version < kOldest) throw Error("it has version {}, and only {} and later can run", version, kOldest);
+}
+
+}  // namespace wavetank
