@@ -1,5 +1,7 @@
-// Walks through the instructions around every opcode: change one field, or one bit, and go on from there if LLVM still
-// prints the same opcode. WAVETANK_WALK_STEPS makes the walks longer.
+// Walks through the instructions around every opcode in each of its encodings: try each modifier, then change one
+// field, or one bit, and go on from there if LLVM still prints the same opcode. WAVETANK_WALK_STEPS makes the walks
+// longer.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <cstdlib>
@@ -23,13 +25,19 @@ class Walker {
       if (layout[field]) fields_.push_back(field);
   }
 
-  void walk(u32 number, const OpcodeTable::Entry& entry, unsigned steps) {
+  // False if it finds nowhere to start.
+  bool walk(u32 number, const OpcodeTable::Entry& entry, unsigned steps) {
     Bits bits = 0;
     bool valid = false;
     for (int attempt = 0; attempt < 400 && !valid; ++attempt)
       valid = is_valid(bits = guess(number, *entry.form, attempt), entry);
-    for (unsigned step = 0; step < steps && valid; ++step)
+    // Graphics instructions have no operands in the table to make valid. Their names are still compared.
+    if (!valid) return entry.form->format == Format::kGraphics;
+    if (steps > 1)
+      for (const Field modifier : entry.form->modifiers) is_valid(bits ^ Bits{1} << layout_[modifier].low, entry);
+    for (unsigned step = 0; step < steps; ++step)
       if (const Bits next = changed(bits); is_valid(next, entry)) bits = next;
+    return true;
   }
 
  private:
@@ -117,15 +125,17 @@ TEST_P(EveryOpcode, AgreesWithLlvm) {
     LlvmComparison comparison(processor, wave_size);
     const OpcodeTable& table = opcode_table(*instruction_set_of(processor), wave_size);
     const bool usual = wave_size == processor.default_wave_size();
+    std::vector<std::string> unconfirmed;
     for (const auto& [layout, entries] : table.encodings) {
       Walker walker(comparison, layout, processor.gfx);
       for (u32 number = 0; number < entries.size(); ++number)
-        if (entries[number].form != nullptr && (usual || layout.format != Format::kVopd))
-          walker.walk(number, entries[number], usual ? steps : steps / 8);
+        if (entries[number].form != nullptr && (usual || layout.format != Format::kVopd) &&
+            !walker.walk(number, entries[number], usual ? steps : steps / 8))
+          unconfirmed.push_back(
+              fmt::format("{} in {} {}", entries[number].opcode->mnemonic, layout.name, int(layout.extension)));
     }
 
     for (const std::string& difference : comparison.differences()) ADD_FAILURE() << difference;
-    std::vector<std::string> unconfirmed;
     for (const Opcode* opcode : table.opcodes)
       // Only wave32 has pairs.
       if (!comparison.confirmed().contains(opcode) && (usual || !opcode->mnemonic.starts_with("v_dual_")))
