@@ -41,7 +41,8 @@ Mode initial_mode_of(const KernelDescriptor& descriptor) {
   return {u32(rounding << Mode::kRoundShift | denormals << Mode::kDenormShift |
               mode_bits_always_set(descriptor.processor()) |
               descriptor.field("enable_dx10_clamp") << Mode::kDx10ClampBit |
-              descriptor.field("enable_ieee_mode") << Mode::kIeeeBit)};
+              descriptor.field("enable_ieee_mode") << Mode::kIeeeBit |
+              descriptor.field("fp16_ovfl") << Mode::kFp16OverflowBit)};
 }
 
 // Before gfx1250, a kernel that has arguments preloaded starts with code for firmware that cannot do that.
@@ -55,7 +56,7 @@ u64 entry_of(u64 address, const KernelDescriptor& descriptor) {
 
 void refuse_unsupported_modes(const KernelDescriptor& descriptor) {
   for (const std::string_view name :
-       {"fp16_ovfl", "enable_exception_ieee_754_fp_invalid_operation", "enable_exception_fp_denormal_source",
+       {"enable_exception_ieee_754_fp_invalid_operation", "enable_exception_fp_denormal_source",
         "enable_exception_ieee_754_fp_division_by_zero", "enable_exception_ieee_754_fp_overflow",
         "enable_exception_ieee_754_fp_underflow", "enable_exception_ieee_754_fp_inexact",
         "enable_exception_int_divide_by_zero"})

@@ -16,7 +16,6 @@ constexpr T compare_exchange(T old, T value, T expected) {
 }
 
 // clang-format off
-template <typename T> constexpr T wrapping_sub(T old, T value) { return old - value; }
 template <typename T> constexpr T reverse_sub(T old, T value) { return value - old; }
 template <typename T> constexpr T increment(T old, T limit) { return old >= limit ? 0 : old + 1; }
 template <typename T> constexpr T decrement(T old, T limit) { return old == 0 || old > limit ? limit : old - 1; }

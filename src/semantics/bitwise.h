@@ -31,9 +31,21 @@ template <typename T> constexpr T orn1(T a, T b) { return ~a | b; }
 template <typename T> constexpr T orn2(T a, T b) { return a | ~b; }
 // clang-format on
 constexpr u32 or3(u32 a, u32 b, u32 c) { return a | b | c; }
+constexpr u32 xor3(u32 a, u32 b, u32 c) { return a ^ b ^ c; }
 constexpr u32 and_or(u32 a, u32 b, u32 c) { return (a & b) | c; }
 constexpr u32 xor_add(u32 a, u32 b, u32 c) { return (a ^ b) + c; }
 constexpr u32 bfi(u32 mask, u32 a, u32 b) { return (mask & a) | (~mask & b); }
+
+// The control is a truth table. In its index `a` is the high bit and `c` the low one.
+template <typename T>
+constexpr T bitop3(Control table, T a, T b, T c) {
+  const auto by_c = [&](unsigned at) { return bfi(c, -(table.value >> (at + 1) & 1), -(table.value >> at & 1)); };
+  return bfi(a, bfi(b, by_c(6), by_c(4)), bfi(b, by_c(2), by_c(0)));
+}
+constexpr u32 bitop2(Control table, u32 a, u32 b) { return bitop3<u32>(table, a, b, 0); }
+
+// One step of a linear-feedback shift register.
+constexpr u32 next_random(u32 a) { return a << 1 ^ (i32(a) < 0 ? 197 : 0); }
 
 template <typename T>
 using ShiftCount = std::conditional_t<sizeof(T) == 2, u16, u32>;
@@ -49,6 +61,8 @@ constexpr T shift_right(T a, ShiftCount<T> by) {
 }
 constexpr u64 extend_and_shift(i32 a, u32 by) { return shift_left<u64>(a, by); }
 constexpr u32 lshl_add(u32 a, u32 by, u32 c) { return shift_left(a, by) + c; }
+// Hardware can shift by up to 4 here, and otherwise does not shift.
+constexpr u64 lshl_add_u64(u64 a, u32 by, u64 c) { return (a << ((by & 7) > 4 ? 0 : by & 7)) + c; }
 constexpr u32 lshl_or(u32 a, u32 by, u32 c) { return shift_left(a, by) | c; }
 constexpr u32 add_lshl(u32 a, u32 b, u32 by) { return shift_left(a + b, by); }
 constexpr u32 alignbit(u32 high, u32 low, u32 by) { return shift_right(low, by) | shift_left(high << 1, ~by); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "semantics/floating.h"
+#include "semantics/overflow.h"
 
 namespace wavetank::lane {
 
@@ -34,6 +35,10 @@ template <unsigned kByte>
 f32 byte_to_f32(u32 a) {
   return f32(i32(element<u32, 8>(a, kByte)));
 }
+template <typename From>
+u32 extend_half(From a) {
+  return a;
+}
 inline f32 sixteenths_to_f32(u32 a) { return f32(i32(element<i32, 4>(a, 0))) / 16; }
 
 // Maps 0 to 1, or -1 to 1 if `To` is signed, onto the integers.
@@ -51,6 +56,22 @@ template <typename To, typename From>
 u32 pack_saturated(From low, From high) {
   return pack(narrow<To, kSaturate>(low), narrow<To, kSaturate>(high));
 }
+template <typename To>
+u32 pack_integers(f32 low, f32 high) {
+  return pack(to_integer<To>(low), to_integer<To>(high));
+}
+template <typename Byte>
+u16 shift_and_pack_bytes(i32 low, i32 high, u32 by) {
+  return u8(narrow<Byte, kSaturate>(shift_right(low, by))) | u8(narrow<Byte, kSaturate>(shift_right(high, by))) << 8;
+}
+template <typename T>
+u16 saturate_bytes_to_nibbles(u32 bytes) {
+  constexpr i32 kLeast = std::is_signed_v<T> ? -8 : 0;
+  u32 nibbles = 0;
+#pragma unroll
+  for (unsigned i = 0; i < 4; ++i) nibbles |= (med3<i32>(element<T, 8>(bytes, i), kLeast, kLeast + 15) & 15) << 4 * i;
+  return nibbles;
+}
 inline u16 saturate_pair_to_bytes(u32 pair) {
   return narrow<u8, kSaturate>(element<i32, 16>(pair, 0)) | narrow<u8, kSaturate>(element<i32, 16>(pair, 1)) << 8;
 }
@@ -66,5 +87,11 @@ inline F16Pair pack_truncated(Mode mode, f32 low, f32 high) {
   return {pack(register_bits(truncate_to_f16(low), mode), register_bits(truncate_to_f16(high), mode))};
 }
 inline F16Pair pack_f16(f16 low, f16 high) { return {pack(bits_of(low), bits_of(high))}; }
+// The host must round to nearest, whatever the wave's mode.
+inline F16Pair pack_rounded(Mode mode, f32 low, f32 high) {
+  const auto half = [&](f32 a) { return register_bits(kWithOverflowMode<convert<f16, f32>>(a, mode), mode); };
+  return {pack(half(low), half(high))};
+}
+inline f32 high_half_to_f32(Mode mode, u32 pair) { return read_register<f16>(pair >> 16, mode); }
 
 }  // namespace wavetank::lane

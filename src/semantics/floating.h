@@ -35,6 +35,15 @@ F unfused_mad(F a, F b, F c) {
 // Zero times anything, even infinity or NaN, is zero.
 inline f32 mul_legacy(f32 a, f32 b) { return a == 0 || b == 0 ? 0 : a * b; }
 inline f32 mad_legacy(f32 a, f32 b, f32 c) { return flushed(flushed(mul_legacy(flushed(a), flushed(b))) + flushed(c)); }
+inline f32 fma_legacy(f32 a, f32 b, f32 c) {
+  const bool zero = a == 0 || b == 0;
+  return fma(zero ? 0 : a, zero ? 0 : b, c);
+}
+// The product of Direct3D's `lit`: the lowest number unless `b` is above that and `c` is positive.
+inline f32 mul_for_lighting(f32 a, f32 b, f32 c) {
+  constexpr f32 kLowest = std::numeric_limits<f32>::lowest();
+  return b > kLowest && c > 0 ? mul_legacy(a, b) : kLowest;
+}
 
 // A NaN loses to a number, unless it is signalling and the wave is in IEEE mode.
 template <Floating F>
@@ -44,27 +53,40 @@ F unless_nan(Mode mode, F a, F b, F of_numbers) {
 }
 // Combining the bits of equal values puts -0 below +0.
 template <Floating F>
+F lesser(F a, F b) {
+  return from_bits<F>(bits_of(a < b ? a : b) | bits_of(b < a ? b : a));
+}
+template <Floating F>
+F greater(F a, F b) {
+  return from_bits<F>(bits_of(a > b ? a : b) & bits_of(b > a ? b : a));
+}
+template <Floating F>
 F fmin(Mode mode, F a, F b) {
-  return unless_nan(mode, a, b, from_bits<F>(bits_of(a < b ? a : b) | bits_of(b < a ? b : a)));
+  return unless_nan(mode, a, b, lesser(a, b));
 }
 template <Floating F>
 F fmax(Mode mode, F a, F b) {
-  return unless_nan(mode, a, b, from_bits<F>(bits_of(a > b ? a : b) & bits_of(b > a ? b : a)));
+  return unless_nan(mode, a, b, greater(a, b));
+}
+// In these a NaN always wins.
+template <Floating F>
+F minimum(Mode /*mode*/, F a, F b) {
+  return canonical(is_nan(a) ? a : is_nan(b) ? b : lesser(a, b));
 }
 template <Floating F>
-F fmin3(Mode mode, F a, F b, F c) {
-  return fmin(mode, fmin(mode, a, b), c);
+F maximum(Mode /*mode*/, F a, F b) {
+  return canonical(is_nan(a) ? a : is_nan(b) ? b : greater(a, b));
 }
-template <Floating F>
-F fmax3(Mode mode, F a, F b, F c) {
-  return fmax(mode, fmax(mode, a, b), c);
+template <Floating F, F (*kFirst)(Mode, F, F), F (*kSecond)(Mode, F, F) = kFirst>
+F chained(Mode mode, F a, F b, F c) {
+  return kSecond(mode, kFirst(mode, a, b), c);
 }
 template <Floating F>
 F fmed3(Mode mode, F a, F b, F c) {
   // Leaves out the first source that equals the largest, which decides between -0 and +0.
   const bool without_a = a >= b && a >= c, without_c = !without_a && b < c;
   const F median = fmax(mode, without_a ? b : a, without_c ? b : c);
-  return is_nan(a) || is_nan(b) || is_nan(c) ? fmin3(mode, a, b, c) : median;
+  return is_nan(a) || is_nan(b) || is_nan(c) ? chained<F, fmin>(mode, a, b, c) : median;
 }
 
 // Stays below 1 even when the difference would round up to it.
@@ -137,13 +159,5 @@ inline f32 cube_face(f32 x, f32 y, f32 z) {
 inline f32 cube_s(f32 x, f32 y, f32 z) { return by_major_axis(x, y, z, x < 0 ? z : -z, x, z < 0 ? -x : x); }
 inline f32 cube_t(f32 x, f32 y, f32 z) { return by_major_axis(x, y, z, -y, y < 0 ? -z : z, -y); }
 inline f32 cube_twice_major(f32 x, f32 y, f32 z) { return 2 * by_major_axis(x, y, z, x, y, z); }
-
-// Approximate: this rounds once, and how hardware rounds the partial sums is not documented.
-inline f32 dot2_f16(F16Pair a, F16Pair b, f32 c) {
-  const auto product = [&](unsigned at) {
-    return f32(from_bits<f16>(a.bits >> at)) * f32(from_bits<f16>(b.bits >> at));
-  };
-  return flushed(f32(f64(product(0)) + product(16) + flushed(c)));
-}
 
 }  // namespace wavetank::lane

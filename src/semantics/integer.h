@@ -28,6 +28,14 @@ template <typename T>
 constexpr T med3(T a, T b, T c) {
   return max(min(a, b), min(max(a, b), c));
 }
+template <typename T>
+constexpr T min_then_max(T a, T b, T c) {
+  return max(min(a, b), c);
+}
+template <typename T>
+constexpr T max_then_min(T a, T b, T c) {
+  return min(max(a, b), c);
+}
 
 template <typename T, Overflow kOverflow, typename Exact>
 constexpr T narrow(Exact exact) {
@@ -46,6 +54,21 @@ constexpr T sub(T a, T b) {
 template <typename T>
 constexpr T wrapping_add(T a, T b) {
   return a + b;
+}
+template <typename T>
+constexpr T wrapping_sub(T a, T b) {
+  return a - b;
+}
+constexpr u64 saturating_add_u64(u64 a, u64 b) { return a + min(b, ~a); }
+constexpr u64 saturating_sub_u64(u64 a, u64 b) { return a - min(a, b); }
+// The sum saturates with or without the clamp modifier.
+template <typename T>
+constexpr T add_min(T a, T b, T c) {
+  return min(add<T, kSaturate>(a, b), c);
+}
+template <typename T>
+constexpr T add_max(T a, T b, T c) {
+  return max(add<T, kSaturate>(a, b), c);
 }
 constexpr u32 add3(u32 a, u32 b, u32 c) { return a + b + c; }
 constexpr u32 add_carry(u32 a, u32 b, bool carry) { return a + b + carry; }
@@ -73,7 +96,8 @@ constexpr Flagged<u32> sub_co(u32 a, u32 b) {
 
 template <typename T>
 constexpr T mul_lo(T a, T b) {
-  return T(u32(a) * u32(b));
+  using Unsigned = std::conditional_t<sizeof(T) == 8, u64, u32>;
+  return T(Unsigned(a) * Unsigned(b));
 }
 template <typename T>
 constexpr T mul_hi(T a, T b) {
@@ -115,6 +139,15 @@ constexpr Flagged<i64> mad_i64(i32 a, i32 b, i64 c) {
           (sum < 0) != overflowed};
 }
 
+template <Overflow kOverflow = kWrap>
+constexpr u64 mad_nc_u64(u32 a, u32 b, u64 c) {
+  return mad_u64<kOverflow>(a, b, c).value;
+}
+template <Overflow kOverflow = kWrap>
+constexpr i64 mad_nc_i64(i32 a, i32 b, i64 c) {
+  return mad_i64<kOverflow>(a, b, c).value;
+}
+
 // Element `index` of a register that is cut into fields of `kWidth` bits, extended as T is.
 template <typename T, unsigned kWidth>
 constexpr i64 element(u32 packed, unsigned index) {
@@ -131,6 +164,18 @@ constexpr T dot(u32 a, u32 b, T c) {
 template <typename T, Overflow kOverflow = kWrap>
 constexpr T dot2(U16Pair a, U16Pair b, T c) {
   return dot<T, 16, kOverflow>(a.bits, b.bits, c);
+}
+// Bits 0 and 1 of the control say whether the elements of `a` and of `b` are signed.
+template <unsigned kWidth, Overflow kOverflow = kWrap>
+constexpr i32 mixed_sign_dot(Control signs, u32 a, u32 b, i32 c) {
+  const auto value = [&](u32 packed, unsigned index, unsigned source) {
+    const i32 sign = i32((signs.value >> source & 1) << (kWidth - 1));
+    return (i32(element<u32, kWidth>(packed, index)) ^ sign) - sign;
+  };
+  i32 sum = 0;
+#pragma unroll
+  for (unsigned i = 0; i < 32 / kWidth; ++i) sum += value(a, i, 0) * value(b, i, 1);
+  return add<i32, kOverflow>(sum, c);
 }
 
 // The masked forms leave out the places where the reference, `b`, is zero.

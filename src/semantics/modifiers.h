@@ -47,11 +47,17 @@ F clamp(Mode mode, F a) {
   return is_nan(a) && !mode.clamps_nan_to_zero() ? a : a > 1 ? F(1) : a > 0 ? a : F(0);
 }
 
-// Hardware ignores omod in IEEE mode and where denormal results are kept. Otherwise -0 becomes +0 as well.
+// Before gfx12, hardware ignores omod in IEEE mode and where denormal results are kept.
+constexpr u32 kOmodInEveryMode = 4;
+
+// A denormal result and -0 become +0.
 template <Floating F>
 F omod(Mode mode, Control code, F a) {
-  if (mode.ieee() || mode.keeps_denormal_results(FloatFormat<F>::kPrecision)) return a;
-  return fadd(fmul(a, power_of_two<F>(code.value == 3 ? -1 : code.value)), F(0));
+  const bool ignored = mode.ieee() || mode.keeps_denormal_results(FloatFormat<F>::kPrecision);
+  if (ignored && (code.value & kOmodInEveryMode) == 0) return a;
+  const i32 exponent = i32(code.value & 3);
+  const F scaled = fmul(a, power_of_two<F>(exponent == 3 ? -1 : exponent));
+  return exponent_field(scaled) == 0 ? F(0) : scaled;
 }
 
 // The address of the instructions that have no address register. The part is how many low bits of `base` count, and

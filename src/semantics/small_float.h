@@ -1,6 +1,6 @@
 // Floating-point formats of 16 bits and fewer, as data. Every value of each is exact in f32.
 //
-// Nothing here depends on the host's rounding or flushing, and with a constant format everything vectorises.
+// Decoding and encoding do not depend on the host's rounding or flushing, and they vectorise.
 #pragma once
 
 #include "semantics/float_format.h"
@@ -34,6 +34,8 @@ struct SmallFormat {
   constexpr bool operator==(const SmallFormat&) const = default;
 };
 
+// Only for `decode`, so that a conversion's two sides can be described alike.
+constexpr SmallFormat kF32Format = {8, 23, 127, SmallFormat::Specials::kIeee};
 constexpr SmallFormat kF16Format = {5, 10, 15, SmallFormat::Specials::kIeee};
 constexpr SmallFormat kBf16Format = {8, 7, 127, SmallFormat::Specials::kIeee};
 // The Open Compute Project's formats, from gfx950 and gfx12.
@@ -50,9 +52,9 @@ constexpr SmallFormat kE5m3Format = {5, 3, 15, SmallFormat::Specials::kNanAtTop,
 
 constexpr f32 widen(Bf16 a) { return from_bits<f32>(u32{a.bits} << 16); }
 
-// Bits above the format's width are ignored. A NaN loses its sign and payload, unless it is a bf16.
+// Bits above the format's width are ignored. A NaN loses its sign and payload, unless it is a bf16 or an f32.
 constexpr f32 decode(SmallFormat format, u32 code) {
-  if (format == kBf16Format) return widen({u16(code)});
+  if (format.exponent_bits == 8) return from_bits<f32>(code << format.dropped_bits());
   const u32 magnitude = code & format.magnitude_mask(), sign = code & format.sign_bit() ? FloatFormat<f32>::kSign : 0;
   const u32 normal = (magnitude << format.dropped_bits()) + (u32(127 - format.bias) << 23);
   const f32 denormal = f32(i32(magnitude)) * power_of_two<f32>(1 - format.bias - i32(format.fraction_bits));
@@ -69,6 +71,14 @@ constexpr f32 decode(SmallFormat format, u32 code) {
 // An E8M0 scale is an exponent alone: from 2^-127, which is denormal in f32, to 2^127. All ones is NaN.
 constexpr f32 decode_e8m0(u8 code) {
   return from_bits<f32>(code == 0xff ? FloatFormat<f32>::kInvalid : code == 0 ? 1u << 22 : u32{code} << 23);
+}
+constexpr u8 reciprocal_e8m0(u8 code) { return 254 - code; }
+
+// By a power of two. Unless the result is to stay an f32, an overflow is kept finite, since it may yet saturate.
+inline f32 scaled(f32 a, f32 factor, bool stays_f32) {
+  const f32 product = a * factor;
+  return is_nan(factor) ? factor
+                        : from_bits<f32>(bits_of(product) - (is_infinite(product) && is_finite(a) && !stays_f32));
 }
 
 // A magnitude on the format's scale: its code, rounded down, and below that `dropped_bits` more.

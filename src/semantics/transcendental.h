@@ -92,6 +92,23 @@ F cos(F a) {
   return F(sine_of_turns(0.25 - absolute(x - rndne(x))));
 }
 
+// gfx8 takes an angle of more than 256 turns as zero.
+template <f32 (*kOfAngle)(f32)>
+f32 within_256_turns(f32 a) {
+  return kOfAngle(absolute(a) > 256 && is_finite(a) ? 0 : a);
+}
+
+constexpr f64 exp2_minus_one_coefficient(int k) { return exp2_coefficient(k + 1); }
+
+// Works from e^2x - 1, which loses nothing near zero.
+template <Floating F>
+F tanh(F a) {
+  const f64 x = is_nan(a) ? 0 : min<f32>(absolute(f32(a)), 20) * (2 * std::numbers::log2e), whole = rndne(x);
+  const f64 power = power_of_two<f64>(i32(whole));
+  const f64 growth = power * (x - whole) * power_series<10, exp2_minus_one_coefficient>(x - whole) + (power - 1);
+  return is_nan(a) ? quieted(a) : F(__builtin_copysignf(f32(growth / (growth + 2)), a));
+}
+
 // Exact. The 53 bits of 2/pi that start `segment` places into the part that matters for reducing `a` as an angle.
 inline f64 trig_preop(f64 a, u32 segment) {
   static constexpr std::array<u64, 19> kTwoOverPi = {

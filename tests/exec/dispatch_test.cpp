@@ -197,13 +197,12 @@ TEST(Refusals, OfLaunches) {
 
 TEST(Refusals, OfKernels) {
   Gpu gpu;
-  const std::vector<u64> kernels = gpu.load({{""}, {"", "fp16_overflow=1"}, {"", "exception_fp_ieee_div_zero=1"}});
+  const std::vector<u64> kernels = gpu.load({{""}, {"", "exception_fp_ieee_div_zero=1"}});
   const auto refused = [&](u64 descriptor, const char* message, const char* level = "") {
     EXPECT_THAT([&] { gpu.prepare(descriptor, 0, level); }, ThrowsMessage<Error>(HasSubstr(message)));
   };
   refused(kernels[0], "WAVETANK_HOST_ISA is 'neon'", "neon");
-  refused(kernels[1], "sets fp16_ovfl");
-  refused(kernels[2], "sets enable_exception_ieee_754_fp_division_by_zero");
+  refused(kernels[1], "sets enable_exception_ieee_754_fp_division_by_zero");
   refused(64, "its descriptor at 0x40 is not in device memory");
 
   const std::span<u8> page = gpu.allocate<u8>(kPageBytes);

@@ -62,7 +62,7 @@ TEST(Faults, SayWhatHappenedAndWhere) {
       {"s_sendmsg sendmsg(MSG_GS_DONE, GS_OP_NOP)", kUnsupported, "messages other than MSG_INTERRUPT"},
       {"s_getreg_b32 s0, hwreg(HW_REG_TRAPSTS)", kUnsupported, "reads of hardware register 3"},
       {"s_setreg_b32 hwreg(HW_REG_STATUS), s0", kUnsupported, "writes of hardware register 2"},
-      {"s_setreg_imm32_b32 hwreg(HW_REG_MODE, 23, 1), 1", kUnsupported, "FP16_OVFL"},
+      {"s_setreg_imm32_b32 hwreg(HW_REG_MODE, 12, 1), 1", kUnsupported, "turns on exceptions"},
       {"s_mov_b32 s2, 4\ntbuffer_load_format_x v0, off, s[0:3], 0 format:[BUF_NUM_FORMAT_FLOAT]", kUnsupported,
        "buffer format"},
       {"v_mov_b32_e32 v64, v0", kBadRegister, "use of v64, beyond the 64 vector registers"},

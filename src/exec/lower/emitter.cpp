@@ -44,6 +44,16 @@ u64 float_constant_bits(unsigned index, Type type) {
   return kBits.at(index)[is_wide(type) ? 2 : type == Type::kF16 || type == Type::kF16Pair ? 0 : 1];
 }
 
+// A 16-bit constant is mostly in the low half. For bf16, gfx1250 gives the whole f32, whose high half is the bf16.
+u64 float_constant_on(Gfx gfx, const Instruction& instruction, unsigned index, Type type) {
+  const bool is_bf16 = type == Type::kBf16 || type == Type::kBf16Pair;
+  const u64 bits = float_constant_bits(index, type) >> (is_bf16 && gfx != Gfx::k1250 ? 16 : 0);
+  const bool in_both_halves = (type == Type::kBf16Pair && gfx != Gfx::k1250) ||
+                              (type == Type::kF16Pair && instruction.format == Format::kVopd) ||
+                              instruction.opcode->operation == "v_pk_fmac_f16";
+  return gfx >= Gfx::k11 && in_both_halves ? bits << 16 | bits : bits;
+}
+
 // Before gfx1250 a literal has 32 bits, however wide its operand.
 u64 literal_bits(const Operand& literal, Type type) {
   const u64 encoded = literal.value;
@@ -94,7 +104,7 @@ Step& Emitter::emit_branch(Handler run, u64 to, std::initializer_list<Source> sc
 
 Source Emitter::apply_sign_modifiers(Source value, Type type) {
   const bool neg = std::exchange(value.neg, false), abs = std::exchange(value.abs, false);
-  const u32 sign = is_half(type) || is_pair(type) ? 0x8000 : 0x8000'0000;
+  const u32 sign = is_half(type) ? 0x8000 : is_pair(type) ? 0x8000'8000 : 0x8000'0000;
   Source signed_dword = value.dword(is_wide(type) ? 1 : 0);
   if (abs) signed_dword = compute("clear_sign", {signed_dword}, sign);
   if (neg) signed_dword = compute("flip_sign", {signed_dword}, sign);
@@ -244,7 +254,7 @@ Source Emitter::source(const Operand& operand, Type type) {
     case Operand::Kind::kInteger:
       return Source::of(operand.value);
     case Operand::Kind::kFloat:
-      return Source::of(float_constant_bits(operand.index, type));
+      return Source::of(float_constant_on(traits_.gfx(), instruction(), operand.index, type));
     case Operand::Kind::kLiteral:
       return Source::of(literal_bits(operand, type));
     default:

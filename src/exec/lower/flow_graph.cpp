@@ -45,6 +45,8 @@ bool may_keep_part_of_result(const Instruction& instruction) {
     return contains(name, "bitset") || contains(name, "cmov") || contains(name, "atomic");
   return instruction.extension != Extension::kNone || contains(name, "16") || contains(name, "writelane") ||
          contains(name, "swap_b") || contains(name, "permlane") || name == "v_cvt_pkaccum_u8_f32" ||
+         name.starts_with("v_ashr_pk") || name.starts_with("v_sat_pk") ||
+         (name.starts_with("v_cvt_") && (contains(name, "8_") || contains(name, "fp4_"))) ||
          instruction.format == Format::kImage ||
          (instruction.format >= Format::kFlat && (contains(name, "cmpswap") || name.ends_with("_block")));
 }
@@ -112,7 +114,8 @@ RegisterUse register_use(const CodeTraits& traits, const Site& site) {
 
   // With no lane active, the instructions that read the first active one read lane 0.
   if (contains(name, "lane_b32") || name.starts_with("ds_gws_") || contains(name, "permlane") ||
-      name == "ds_bpermute_fi_b32" || instruction.dpp.fetch_inactive || ignores_exec(instruction))
+      name == "ds_bpermute_fi_b32" || name.starts_with("v_cvt_scale_") || instruction.dpp.fetch_inactive ||
+      ignores_exec(instruction))
     use.reads_all_lanes = use.reads;
   use.exec_change = exec_change_of(traits, instruction);
   const u64 modes = (site.location | site.next.value_or(0) | site.target.value_or(0)) & (kIndexing | kSkipping);

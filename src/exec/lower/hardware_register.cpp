@@ -85,11 +85,10 @@ WAVETANK_HANDLER void set_mode_field(Wave& wave, const Step* step) {
   const u32 value = wave.scalar_source<u32>(step, 0) << field.shift & field.mask;
   if (((value ^ step->constant[1]) & field.mask & kModeBitsFixed) != 0)
     throw WaveFault{Fault::Kind::kUnsupported,
-                    "unsupported instruction: wavetank does not run s_setreg that turns on exceptions, FP16_OVFL, "
+                    "unsupported instruction: wavetank does not run s_setreg that turns on exceptions, "
                     "register indexing or VSKIP",
                     step->pc};
-  set_mode(wave,
-           {(wave.mode.bits & ~field.mask) | (value & ~kModeBitsFixed) | mode_bits_always_set(processor_of(wave))});
+  set_mode(wave, mode_on(processor_of(wave), (wave.mode.bits & ~field.mask) | (value & ~kModeBitsFixed)));
   WAVETANK_NEXT(wave, step);
 }
 

@@ -18,15 +18,18 @@ struct HardwareField {
   u32 id, shift, mask;
 };
 
-// The bits of MODE that s_setreg may not change here: exception enables, FP16_OVFL, GPR_IDX_EN and VSKIP.
-constexpr u32 kModeBitsFixed = 0x1ff << 12 | 1 << 23 | 3 << 27;
+// The bits of MODE that s_setreg may not change here: exception enables, GPR_IDX_EN and VSKIP.
+constexpr u32 kModeBitsFixed = 0x1ff << 12 | 3 << 27;
 
 // Where gfx1250's MODE shows the register banks, with the result's first.
 constexpr unsigned kModeBanksShift = 12;
 
-// gfx12 has neither bit, and behaves as if both were set.
+// gfx12 has no DX10_CLAMP or IEEE bit. It behaves as if the first were set and the second clear.
 inline u32 mode_bits_always_set(const Processor& processor) {
-  return processor.gfx >= Gfx::k12 ? 1 << Mode::kDx10ClampBit | 1 << Mode::kIeeeBit : 0;
+  return processor.gfx >= Gfx::k12 ? 1 << Mode::kDx10ClampBit : 0;
+}
+inline Mode mode_on(const Processor& processor, u32 bits) {
+  return {(bits & ~(processor.gfx >= Gfx::k12 ? 1u << Mode::kIeeeBit : 0)) | mode_bits_always_set(processor)};
 }
 
 }  // namespace wavetank

@@ -83,7 +83,7 @@ void fold_known_lanes(FlowGraph& graph, const Block& block) {
     const bool foldable = site.instruction && can_be_known(*site.instruction, use, known);
     known &= ~use.writes;
     const VectorOperation* operation = foldable ? plain_operation(rules, *site.instruction) : nullptr;
-    if (operation == nullptr || operation->signature.any(is_float)) continue;
+    if (operation == nullptr || operation->signature.any(is_float) || operation->signature.any(is_pair)) continue;
 
     try {
       if (!rehearsal) rehearsal.emplace(graph.traits);

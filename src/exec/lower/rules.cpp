@@ -18,10 +18,11 @@ const Rules& rules_for(const HostHandlers& handlers) {
   Rules& rules = by_host[&handlers];
   if (rules.empty()) {
     for (const auto add :
-         {add_atomic_rules, add_barrier_rules, add_control_rules, add_cross_lane_rules, add_formatted_rules,
-          add_global_sync_rules, add_hardware_register_rules, add_known_lanes_rules, add_permlane_rules,
-          add_matrix_rules, add_scalar_memory_rules, add_scalar_rules, add_tensor_rules, add_transfer_rules,
-          add_transposing_rules, add_twin_rules})
+         {add_atomic_rules,        add_barrier_rules,     add_control_rules,           add_cross_lane_rules,
+          add_formatted_rules,     add_global_sync_rules, add_hardware_register_rules, add_known_lanes_rules,
+          add_permlane_rules,      add_matrix_rules,      add_mixed_fma_rules,         add_scalar_float_rules,
+          add_scalar_memory_rules, add_scalar_rules,      add_small_conversion_rules,  add_table_lookup_rules,
+          add_tensor_rules,        add_transfer_rules,    add_transposing_rules,       add_twin_rules})
       add(rules);
     add_vector_rules(rules, handlers);
   }

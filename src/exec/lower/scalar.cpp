@@ -4,69 +4,13 @@
 #include <fmt/core.h>
 
 #include "base/bits.h"
-#include "exec/lower/rules.h"
-#include "semantics/atomic.h"
+#include "exec/lower/scalar_driver.h"
 
 namespace wavetank {
 namespace {
 
 using namespace lane;
-
-enum Trait : u8 {
-  kReversed = 1,     // The two sources change places.
-  kInverted = 2,     // A comparison gives the opposite answer.
-  kReadsResult = 4,  // The second source is the register that takes the result.
-};
-
-struct ScalarOperation {
-  std::string_view name;
-  Signature signature;
-  Handler run;
-  u8 traits;
-};
-
-template <auto kLane, bool kSccIfNonzero, typename Function = decltype(kLane)>
-struct ScalarDriver;
-
-template <auto kLane, bool kSccIfNonzero, typename Result, typename... Parameters>
-struct ScalarDriver<kLane, kSccIfNonzero, Result (*)(Parameters...)> {
-  template <typename Parameter>
-  static Parameter argument(const Wave& wave, const Step* step, unsigned position) {
-    if constexpr (std::is_same_v<Parameter, bool>) {
-      return wave.scalars[kSccSlot] != 0;
-    } else {
-      return wave.scalar_source<Parameter>(step, position);
-    }
-  }
-
-  WAVETANK_HANDLER static void run(Wave& wave, const Step* step) {
-    const Result result = [&]<size_t... kPosition>(std::index_sequence<kPosition...>) {
-      return kLane(argument<Parameters>(wave, step, kPosition)...);
-    }(std::index_sequence_for<Parameters...>{});
-
-    if constexpr (std::is_same_v<Result, bool>) {
-      wave.scalars[kSccSlot] = result ^ step->control;
-    } else if constexpr (kHasFlag<Result>) {
-      wave.set_scalar(step->dst, result.value);
-      wave.scalars[kSccSlot] = result.flag;
-    } else {
-      wave.set_scalar(step->dst, result);
-      if (kSccIfNonzero) wave.scalars[kSccSlot] = result != 0;
-    }
-    WAVETANK_NEXT(wave, step);
-  }
-};
-
-template <auto kLane>
-constexpr ScalarOperation op(std::string_view name, u8 traits = 0) {
-  return {name, signature_of(kLane), ScalarDriver<kLane, false>::run, traits};
-}
-
-// SCC says whether the result is nonzero.
-template <auto kLane>
-constexpr ScalarOperation tested(std::string_view name) {
-  return {name, signature_of(kLane), ScalarDriver<kLane, true>::run, 0};
-}
+using namespace scalar;
 
 // EXEC becomes a function of the source and itself. The result is what EXEC was, or else what it is now.
 template <auto kLane, bool kSaves>
@@ -80,12 +24,12 @@ WAVETANK_HANDLER void change_exec(Wave& wave, const Step* step) {
 }
 
 template <auto kLane, bool kSaves = true>
-constexpr ScalarOperation exec_op(std::string_view name) {
+constexpr Operation exec_op(std::string_view name) {
   return {name, signature_of(move<decltype(kLane(0, 0))>), change_exec<kLane, kSaves>, 0};
 }
 
 // clang-format off
-constexpr ScalarOperation kOperations[] = {
+constexpr Operation kOperations[] = {
     op<move<u32>>("s_mov_b32"),                             op<move<u64>>("s_mov_b64"),
     op<select<u32>>("s_cselect_b32", kReversed),            op<select<u64>>("s_cselect_b64", kReversed),
     op<select<u32>>("s_cmov_b32", kReadsResult | kReversed),
@@ -161,7 +105,7 @@ constexpr ScalarOperation kOperations[] = {
 };
 
 // Each of these is both s_cmp_* and s_cmpk_*.
-constexpr ScalarOperation kComparisons[] = {
+constexpr Operation kComparisons[] = {
     op<equal<u32>>("eq_u32"),                         op<equal<i32>>("eq_i32"),
     op<equal<u32>>("lg_u32", kInverted),              op<equal<i32>>("lg_i32", kInverted),
     op<less<u32>>("lt_u32"),                          op<less<i32>>("lt_i32"),
@@ -170,26 +114,6 @@ constexpr ScalarOperation kComparisons[] = {
     op<less<u32>>("le_u32", kReversed | kInverted),   op<less<i32>>("le_i32", kReversed | kInverted),
 };
 // clang-format on
-
-void lower_operation(Emitter& out, const ScalarOperation& operation) {
-  const Instruction& instruction = out.instruction();
-  const Signature& signature = operation.signature;
-  std::array<Source, 2> sources;
-  for (unsigned i = 0; i < signature.source_count; ++i) {
-    const Type type = signature.sources[i];
-    if (instruction.format == Format::kSopk && !instruction.src[i]) {
-      sources[i] = Source::of(type == Type::kI32 ? instruction.immediate : u16(instruction.immediate));
-    } else {
-      sources[i] = out.source(i == 1 && (operation.traits & kReadsResult) ? instruction.dst : instruction.src[i], type);
-    }
-  }
-  if (operation.traits & kReversed) std::swap(sources[0], sources[1]);
-
-  const u8 dst = out.slot_of(instruction.dst);
-  Step& step = out.emit(operation.run, {sources[0], sources[1]});
-  step.dst = dst;
-  step.control = (operation.traits & kInverted) != 0;
-}
 
 // M0 is added to a register number. Out of range, hardware reads s0 and drops writes.
 template <typename T, bool kIndexesResult>
@@ -209,7 +133,7 @@ WAVETANK_HANDLER void move_both_relative(Wave& wave, const Step* step) {
   WAVETANK_NEXT(wave, step);
 }
 
-constexpr ScalarOperation kRelativeMoves[] = {
+constexpr Operation kRelativeMoves[] = {
     {"s_movrelsd_2_b32", signature_of(move<u32>), move_both_relative},
     {"s_movrels_b32", signature_of(move<u32>), move_relative<u32, false>},
     {"s_movrels_b64", signature_of(move<u64>), move_relative<u64, false>},
@@ -217,16 +141,12 @@ constexpr ScalarOperation kRelativeMoves[] = {
     {"s_movreld_b64", signature_of(move<u64>), move_relative<u64, true>},
 };
 
-Rule rule_for(const ScalarOperation& operation) {
-  return [&operation](Emitter& out) { lower_operation(out, operation); };
-}
-
 }  // namespace
 
 void add_scalar_rules(Rules& rules) {
-  for (const ScalarOperation& operation : kOperations) rules.emplace(operation.name, rule_for(operation));
-  for (const ScalarOperation& operation : kRelativeMoves) rules.emplace(operation.name, rule_for(operation));
-  for (const ScalarOperation& comparison : kComparisons)
+  for (const Operation& operation : kOperations) rules.emplace(operation.name, rule_for(operation));
+  for (const Operation& operation : kRelativeMoves) rules.emplace(operation.name, rule_for(operation));
+  for (const Operation& comparison : kComparisons)
     for (const std::string_view form : {"s_cmp_", "s_cmpk_"})
       rules.emplace(fmt::format("{}{}", form, comparison.name), rule_for(comparison));
 }

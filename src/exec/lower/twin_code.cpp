@@ -84,7 +84,7 @@ bool serves_both(const Rules& rules, const Instruction& instruction) {
     return (!instruction.mask_src || instruction.mask_src.kind == kScalar) &&
            (plain_operation(rules, instruction) != nullptr ||
             starts_with_any(name, {"v_readlane", "v_readfirstlane", "v_pk_", "v_fma_mix", "v_swap_b", "v_s_", "v_nop",
-                                   "v_permlane16_b", "v_permlanex16_b"}));
+                                   "v_cvt_", "v_perm_pk", "v_permlane16_b", "v_permlanex16_b"}));
   if (starts_with_any(name, {"buffer_gl", "global_inv", "global_wb"})) return true;
   return instruction.format <= Format::kGlobal && instruction.memory.address && !instruction.memory.lds &&
          !contains_any(name,

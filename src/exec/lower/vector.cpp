@@ -1,8 +1,11 @@
 // Vector arithmetic. An operation is the same in every encoding; the modifiers become steps around it.
+#include "exec/lower/vector.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "exec/lower/flow_graph.h"
 #include "exec/lower/register_indexing.h"
 #include "exec/lower/rules.h"
 #include "semantics/lane_routing.h"
@@ -12,13 +15,6 @@ namespace wavetank {
 namespace {
 
 using enum VectorOperation::Trait;
-
-u32 part_control(Select select) {
-  const u8 index = u8(select);
-  const lane::Part part =
-      select <= Select::kByte3 ? lane::Part{u8(index * 8), 8} : lane::Part{u8((index - 4) * 16), 16};
-  return part.control().value;
-}
 
 std::string for_type(std::string_view name, Type type) {
   return fmt::format("{}_f{}", name, type == Type::kF16 ? 16 : type == Type::kF32 ? 32 : 64);
@@ -58,57 +54,32 @@ bool has_dpp(const Instruction& instruction) {
   return instruction.extension == Extension::kDpp16 || instruction.extension == Extension::kDpp8;
 }
 
-Source modified_source(Emitter& out, unsigned index, Type type, bool packed) {
-  const Instruction& instruction = out.instruction();
-  const Operand& operand = instruction.src[index];
-  Source value = indexed_source(out, index, type);
-  if (index == 0 && has_dpp(instruction)) value = begin_dpp(out, value, type);
+// Where gfx8, gfx11 or gfx12 gives an operation another meaning, that has a row with the generation after its name.
+const VectorOperation& form_for_generation(const Emitter& out, const VectorOperation& operation) {
+  const Gfx gfx = out.traits().gfx();
+  if (gfx > Gfx::k8 && gfx < Gfx::k11) return operation;
+  const auto found = out.handlers().operations.find(fmt::format("{} gfx{}", operation.name,
+                                                                gfx == Gfx::k8   ? 8
+                                                                : gfx < Gfx::k12 ? 11
+                                                                                 : 12));
+  return found == out.handlers().operations.end() ? operation : *found->second;
+}
 
-  if (instruction.format == Format::kVop3p && (packed || is_pair(type))) {
-    const Control how = lane::arrangement(operand.op_sel, operand.op_sel_hi, operand.neg, operand.neg_hi);
-    return how.value == lane::arrangement(false, true, false, false).value
-               ? value
-               : out.compute("arrange_halves", {value}, how.value);
-  }
-
-  const bool whole = operand.select == Select::kDword || (operand.select == Select::kWord0 && is_half(type));
-  if (!whole) value = out.compute(operand.sext ? "extract_signed" : "extract", {value}, part_control(operand.select));
-  value.neg = operand.neg;
-  value.abs = operand.abs;
-  return value;
+// A truth table, or which sources of a dot product are signed.
+u32 control_of(const Instruction& instruction) {
+  return instruction.format == Format::kVop3p && contains(instruction.opcode->operation, "_iu")
+             ? u32{instruction.src[0].neg} | u32{instruction.src[1].neg} << 1
+             : instruction.rare.bitop3;
 }
 
 // The clamp modifier keeps a floating-point result within 0 to 1, and makes an integer one saturate.
 VectorOperation saturating_form(const Emitter& out, const VectorOperation& operation) {
-  const bool saturates_anyway = operation.signature.any(is_float) || operation.signature.result == Type::kNone;
+  const bool saturates_anyway = operation.signature.any(is_float) || operation.signature.result == Type::kNone ||
+                                contains(operation.name, "_min") || contains(operation.name, "_max");
   if (!out.instruction().clamp || saturates_anyway) return operation;
   const auto found = out.handlers().operations.find(fmt::format("{} clamp", operation.name));
   if (found == out.handlers().operations.end()) refuse("it with the clamp modifier");
   return *found->second;
-}
-
-Source scaled_and_clamped(Emitter& out, Source result, Type type, bool packed) {
-  const Instruction& instruction = out.instruction();
-  if (packed || type == Type::kF16Pair) {
-    if (instruction.omod != 0) refuse("it with an output modifier");
-    const bool floating = type == Type::kF16 || type == Type::kF16Pair;
-    return instruction.clamp && floating ? out.compute("clamp_packed_f16", {result}) : result;
-  }
-  if (is_float(type) && instruction.omod != 0) result = out.compute(for_type("omod", type), {result}, instruction.omod);
-  if (is_float(type) && instruction.clamp) result = out.compute(for_type("clamp", type), {result});
-  return result;
-}
-
-// `result` is what the last step computed.
-void write_result(Emitter& out, u32 dst, const Source& result, Select select, Unused unused) {
-  if (select != Select::kDword) {
-    if (unused == Unused::kPreserve) {
-      out.compute("deposit", {result, Source::in_row(dst)}, part_control(select));
-    } else {
-      out.compute(unused == Unused::kSext ? "place_signed" : "place", {result}, part_control(select));
-    }
-  }
-  out.redirect_result(dst);
 }
 
 // A 16-bit result clears the other half of its register on gfx8, mostly on gfx9, and never from gfx10.
@@ -123,10 +94,10 @@ Select part_written(const Emitter& out, const VectorOperation& operation) {
 
 void lower_operation(Emitter& out, const VectorOperation& plain_form) {
   const Instruction& instruction = out.instruction();
-  const VectorOperation operation = saturating_form(out, plain_form);
+  const VectorOperation operation = saturating_form(out, form_for_generation(out, plain_form));
   const Signature& signature = operation.signature;
 
-  VectorCall call{.mask_dst = out.slot_of(instruction.mask_dst)};
+  VectorCall call{.control = control_of(instruction), .mask_dst = out.slot_of(instruction.mask_dst)};
   const bool result_is_exec = operation.has(kWritesExec) || call.mask_dst == kExec;
   if (call.mask_dst == kExec && (has_dpp(instruction) || signature.result != Type::kNone))
     call.mask_dst = out.temporary_slot();
@@ -152,15 +123,17 @@ void lower_operation(Emitter& out, const VectorOperation& plain_form) {
       write_result(out, dst, result, part_written(out, operation), Unused::kPreserve);
     });
   }
-  if (has_dpp(instruction)) out.copy_to_slot(kExec, Source::in_slot(kSavedExecSlot), Type::kU64);
+  end_dpp(out);
   if (result_is_exec && call.mask_dst != kExec)
     out.copy_to_slot(kExec, Source::in_slot(call.mask_dst), out.traits().mask_type());
 }
 
-// One dword of a source that holds two. A constant is in the low one only.
+// One dword of a source that holds two. A constant is in the low one only, but gfx1250 reads just one dword of any
+// scalar and uses it for both.
 Source packed_f32_source(Emitter& out, const Source& pair, unsigned index, bool high) {
   const Operand& operand = out.instruction().src[index];
-  Source value = pair.dword(high ? operand.op_sel_hi : operand.op_sel);
+  const bool has_two = pair.row || out.traits().gfx() != Gfx::k1250;
+  Source value = pair.dword(has_two && (high ? operand.op_sel_hi : operand.op_sel));
   value.neg = high ? operand.neg_hi : operand.neg;
   return value;
 }
@@ -196,24 +169,6 @@ void lower_packed_move(Emitter& out) {
     return std::array<Source, 3>{packed_f32_source(out, indexed_source(out, i, Type::kF32), i, false)};
   };
   lower_two_dwords(out, "v_mov_b32", {from(0), from(1)});
-}
-
-// Here op_sel_hi makes a source f16, op_sel picks its half, and neg_hi means abs.
-void lower_mixed_fma(Emitter& out, Select part) {
-  std::array<Source, 3> sources;
-  for (unsigned i = 0; i < 3; ++i) {
-    const Operand& operand = out.instruction().src[i];
-    Source& value = sources[i] = indexed_source(out, i, operand.op_sel_hi ? Type::kF16 : Type::kF32);
-    if (operand.op_sel_hi && operand.op_sel) value = out.compute("extract", {value}, part_control(Select::kWord1));
-    if (operand.op_sel_hi) value = out.compute("v_cvt_f32_f16", {value});
-    value.neg = operand.neg;
-    value.abs = operand.neg_hi || operand.abs;
-  }
-  write_indexed_result(out, [&](u32 dst) {
-    Source result = scaled_and_clamped(out, out.compute("v_fma_f32", sources), Type::kF32, false);
-    if (part != Select::kDword) result = out.compute("v_cvt_f16_f32", {result});
-    write_result(out, dst, result, part, Unused::kPreserve);
-  });
 }
 
 void lower_swap(Emitter& out, Type type) {
@@ -296,6 +251,68 @@ void add_comparison(Rules& rules, const HostHandlers& handlers, const Predicate&
 
 }  // namespace
 
+u32 part_control(Select select) {
+  const u8 index = u8(select);
+  const lane::Part part =
+      select <= Select::kByte3 ? lane::Part{u8(index * 8), 8} : lane::Part{u8((index - 4) * 16), 16};
+  return part.control().value;
+}
+
+u32 omod_control(const Emitter& out) {
+  return out.instruction().omod | (out.traits().gfx() >= Gfx::k12 ? lane::kOmodInEveryMode : 0);
+}
+
+Source modified_source(Emitter& out, unsigned index, Type type, bool packed) {
+  const Instruction& instruction = out.instruction();
+  const Operand& operand = instruction.src[index];
+  Source value = indexed_source(out, index, type);
+  if (index == 0 && has_dpp(instruction)) value = begin_dpp(out, value, type);
+
+  if (instruction.format == Format::kVop3p && (packed || is_pair(type))) {
+    const Control how = lane::arrangement(operand.op_sel, operand.op_sel_hi, operand.neg, operand.neg_hi);
+    return how.value == lane::arrangement(false, true, false, false).value
+               ? value
+               : out.compute("arrange_halves", {value}, how.value);
+  }
+
+  const bool whole = operand.select == Select::kDword || (operand.select == Select::kWord0 && is_half(type));
+  if (!whole) value = out.compute(operand.sext ? "extract_signed" : "extract", {value}, part_control(operand.select));
+  // VOP3P has no abs, and uses neg_hi for it. Its integer dot products use neg for something else.
+  const bool has_sign = instruction.format != Format::kVop3p || is_float(type);
+  value.neg = has_sign && operand.neg;
+  value.abs = has_sign && (operand.abs || operand.neg_hi);
+  return value;
+}
+
+Source scaled_and_clamped(Emitter& out, Source result, Type type, bool packed) {
+  const Instruction& instruction = out.instruction();
+  if (packed || is_pair(type)) {
+    if (instruction.omod != 0) refuse("it with an output modifier");
+    if (!instruction.clamp) return result;
+    if (type == Type::kBf16 || type == Type::kBf16Pair) return out.compute("clamp_packed_bf16", {result});
+    return type == Type::kF16 || type == Type::kF16Pair ? out.compute("clamp_packed_f16", {result}) : result;
+  }
+  if (is_float(type) && instruction.omod != 0)
+    result = out.compute(for_type("omod", type), {result}, omod_control(out));
+  if (is_float(type) && instruction.clamp) result = out.compute(for_type("clamp", type), {result});
+  return result;
+}
+
+void write_result(Emitter& out, u32 dst, const Source& result, Select select, Unused unused) {
+  if (select != Select::kDword) {
+    if (unused == Unused::kPreserve) {
+      out.compute("deposit", {result, Source::in_row(dst)}, part_control(select));
+    } else {
+      out.compute(unused == Unused::kSext ? "place_signed" : "place", {result}, part_control(select));
+    }
+  }
+  out.redirect_result(dst);
+}
+
+void end_dpp(Emitter& out) {
+  if (has_dpp(out.instruction())) out.copy_to_slot(kExec, Source::in_slot(kSavedExecSlot), Type::kU64);
+}
+
 void OperationRule::operator()(Emitter& out) const { lower_operation(out, operation); }
 
 void add_vector_rules(Rules& rules, const HostHandlers& handlers) {
@@ -312,9 +329,6 @@ void add_vector_rules(Rules& rules, const HostHandlers& handlers) {
   rules["v_pk_mul_f32"] = [](Emitter& out) { lower_packed_f32(out, "v_mul_f32"); };
   rules["v_pk_fma_f32"] = [](Emitter& out) { lower_packed_f32(out, "v_fma_f32"); };
   rules["v_pk_mov_b32"] = lower_packed_move;
-  rules["v_fma_mix_f32"] = [](Emitter& out) { lower_mixed_fma(out, Select::kDword); };
-  rules["v_fma_mixlo_f16"] = [](Emitter& out) { lower_mixed_fma(out, Select::kWord0); };
-  rules["v_fma_mixhi_f16"] = [](Emitter& out) { lower_mixed_fma(out, Select::kWord1); };
   rules["v_swap_b32"] = rules["v_swaprel_b32"] = [](Emitter& out) { lower_swap(out, Type::kU32); };
   rules["v_swap_b16"] = [](Emitter& out) { lower_swap(out, Type::kU16); };
   for (const char* relative : {"v_movreld_b32", "v_movrels_b32", "v_movrelsd_b32", "v_movrelsd_2_b32"})

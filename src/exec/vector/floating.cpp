@@ -1,3 +1,4 @@
+#include "exec/bounds.h"
 #include "exec/vector/driver.h"
 #include "exec/vector/families.h"
 #include "semantics/division.h"
@@ -22,6 +23,11 @@ constexpr VectorOperation div_fmas_op(std::string_view name) {
   return {name, signature_of(div_fmas<F>), run_div_fmas<F>};
 }
 
+template <auto kLane>
+constexpr VectorOperation close_op(std::string_view name, std::string_view bound = kOneUlpBound) {
+  return approximately(op<kLane>(name), bound);
+}
+
 // clang-format off
 constexpr VectorOperation kOperations[] = {
     signed_op<lane::fadd<f32>>("v_add_f32"),            signed_op<lane::fadd<f64>>("v_add_f64"),
@@ -30,18 +36,16 @@ constexpr VectorOperation kOperations[] = {
     signed_op<lane::fmul<f32>>("v_mul_f32"),            signed_op<lane::fmul<f64>>("v_mul_f64"),
     signed_op<lane::fma<f32>>("v_fma_f32"),             signed_op<lane::fma<f64>>("v_fma_f64"),
     signed_op<lane::fma<f32>>("v_fmac_f32"),            signed_op<lane::fma<f64>>("v_fmac_f64"),
+    signed_op<lane::fma<f32>>("v_fmaak_f32"),           signed_op<lane::fma<f64>>("v_fmaak_f64"),
+    signed_op<lane::fma<f32>>("v_fmamk_f32"),           signed_op<lane::fma<f64>>("v_fmamk_f64"),
     op<unfused_mad<f32>>("v_mad_f32"),
     op<unfused_mad<f32>>("v_mac_f32"),
     op<unfused_mad<f32>>("v_madak_f32"),
     op<unfused_mad<f32>>("v_madmk_f32"),
     op<mul_legacy>("v_mul_legacy_f32"),
-    op<mad_legacy>("v_mad_legacy_f32"),
-
-    signed_op<lane::fmin<f32>>("v_min_f32"),            signed_op<lane::fmin<f64>>("v_min_f64"),
-    signed_op<lane::fmax<f32>>("v_max_f32"),            signed_op<lane::fmax<f64>>("v_max_f64"),
-    op<fmin3<f32>>("v_min3_f32"),
-    op<fmax3<f32>>("v_max3_f32"),
-    op<fmed3<f32>>("v_med3_f32"),
+    op<mad_legacy>("v_mad_legacy_f32"),                 op<mad_legacy>("v_mac_legacy_f32"),
+    op<fma_legacy>("v_fma_legacy_f32"),                 op<fma_legacy>("v_fmac_legacy_f32"),
+    op<mul_for_lighting>("v_mullit_f32"),
 
     op<lane::floor<f32>>("v_floor_f32"),                op<lane::floor<f64>>("v_floor_f64"),
     op<lane::ceil<f32>>("v_ceil_f32"),                  op<lane::ceil<f64>>("v_ceil_f64"),
@@ -57,14 +61,15 @@ constexpr VectorOperation kOperations[] = {
     op<div_fixup<f32>>("v_div_fixup_f32"),              op<div_fixup<f64>>("v_div_fixup_f64"),
     signed_op<divide<f32>>("divide_f32"),               signed_op<divide<f64>>("divide_f64"),
 
-    op<rcp<f32>>("v_rcp_f32"),                          op<rcp<f64>>("v_rcp_f64"),
-    op<rcp<f32>>("v_rcp_iflag_f32"),
-    op<lane::sqrt<f32>>("v_sqrt_f32"),                  op<lane::sqrt<f64>>("v_sqrt_f64"),
-    op<rsq<f32>>("v_rsq_f32"),                          op<rsq<f64>>("v_rsq_f64"),
-    op<lane::exp2<f32>>("v_exp_f32"),                   op<lane::exp2<f32>>("v_exp_legacy_f32"),
-    op<lane::log2<f32>>("v_log_f32"),                   op<lane::log2<f32>>("v_log_legacy_f32"),
-    op<lane::sin<f32>>("v_sin_f32"),
-    op<lane::cos<f32>>("v_cos_f32"),
+    close_op<rcp<f32>>("v_rcp_f32"),                    close_op<rcp<f64>>("v_rcp_f64", kEstimateBound),
+    close_op<rcp<f32>>("v_rcp_iflag_f32"),
+    close_op<lane::sqrt<f32>>("v_sqrt_f32"),            close_op<lane::sqrt<f64>>("v_sqrt_f64", kEstimateBound),
+    close_op<rsq<f32>>("v_rsq_f32"),                    close_op<rsq<f64>>("v_rsq_f64", kEstimateBound),
+    close_op<lane::exp2<f32>>("v_exp_f32"),             close_op<lane::exp2<f32>>("v_exp_legacy_f32"),
+    close_op<lane::log2<f32>>("v_log_f32"),             close_op<lane::log2<f32>>("v_log_legacy_f32"),
+    close_op<lane::sin<f32>>("v_sin_f32"),              op<within_256_turns<lane::sin<f32>>>("v_sin_f32 gfx8"),
+    close_op<lane::cos<f32>>("v_cos_f32"),              op<within_256_turns<lane::cos<f32>>>("v_cos_f32 gfx8"),
+    close_op<lane::tanh<f32>>("v_tanh_f32"),
     serial_op<trig_preop>("v_trig_preop_f64"),
 
     op<cube_face>("v_cubeid_f32"),

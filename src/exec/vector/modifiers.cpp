@@ -1,7 +1,7 @@
 #include "semantics/modifiers.h"
 
-#include "exec/vector/driver.h"
 #include "exec/vector/families.h"
+#include "exec/vector/overflowing_op.h"
 
 WAVETANK_BEGIN_HOST
 namespace {
@@ -16,7 +16,7 @@ constexpr VectorOperation kOperations[] = {
     op<clear_sign>("clear_sign"),
     op<flip_sign>("flip_sign"),
     op<arrange_halves>("arrange_halves"),
-    op<lane::clamp<f16>>("clamp_f16"),  op<omod<f16>>("omod_f16"),
+    op<lane::clamp<f16>>("clamp_f16"),  overflowing_op<omod<f16>>("omod_f16"),
     op<lane::clamp<f32>>("clamp_f32"),  op<omod<f32>>("omod_f32"),
     op<lane::clamp<f64>>("clamp_f64"),  op<omod<f64>>("omod_f64"),
     packed_op<lane::clamp<f16>>("clamp_packed_f16"),
