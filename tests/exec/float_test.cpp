@@ -3,10 +3,12 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <numbers>
+#include <set>
 
-#include "lane_model.h"
+#include "integer_models.h"
 
 namespace wavetank::test {
 namespace {
@@ -43,6 +45,9 @@ F fused(F a, F b, F c) {
 template <typename F> F sum(F a, F b) { return fused<F>(a, 1, b); }
 template <typename F> F product(F a, F b) { return sizeof(F) == 2 ? rounded<F>(Real(a) * b) : a * b; }
 template <typename F> F unfused(F a, F b, F c) { return flushed(sum(flushed(product(flushed(a), flushed(b))), flushed(c))); }
+f32 legacy_product(f32 a, f32 b) { return a == 0 || b == 0 ? 0 : a * b; }
+f32 legacy_fused(f32 a, f32 b, f32 c) { return a == 0 || b == 0 ? sum<f32>(0, c) : fused(a, b, c); }
+f32 legacy_unfused(f32 a, f32 b, f32 c) { return flushed(flushed(legacy_product(flushed(a), flushed(b))) + flushed(c)); }
 // clang-format on
 
 template <typename F>
@@ -59,6 +64,12 @@ F extreme(F a, F b) {
   if (a != a || b != b) return a != a ? b : a;
   if (a == b) return std::signbit(f64(a)) == kMax ? b : a;
   return kMax ? std::max(a, b) : std::min(a, b);
+}
+
+// IEEE 754-2019's minimum and maximum.
+template <typename F, bool kMax>
+F strict_extreme(F a, F b) {
+  return std::isunordered(f64(a), f64(b)) ? F(NAN) : extreme<F, kMax>(a, b);
 }
 
 template <typename To>
@@ -89,6 +100,14 @@ std::vector<Model> rounding_operations() {
       {"v_fma_f16", fused<f16>, kKeepsHighHalf},   {"v_fma_f32", fused<f32>},   {"v_fma_f64", fused<f64>},
       {"v_fma_legacy_f16", fused<f16>},
       {"v_fmac_f32", fused<f32>, kAccumulates},    {"v_fmac_f64", fused<f64>, kAccumulates},
+      {"v_fmac_f16", fused<f16>, kAccumulates},
+      {"v_fmaak_f16 v0, v2, v4, 1.25", [](f16 a, f16 b) { return fused<f16>(a, b, 1.25); }},
+      {"v_fmamk_f16 v0, v2, 1.25, v4", [](f16 a, f16 c) { return fused<f16>(a, 1.25, c); }},
+      {"v_fmaak_f32 v0, v2, v4, 1.25", [](f32 a, f32 b) { return fused<f32>(a, b, 1.25); }},
+      {"v_fmamk_f32 v0, v2, 1.25, v4", [](f32 a, f32 c) { return fused<f32>(a, 1.25, c); }},
+      {"v_fmaak_f64 v[0:1], v[2:3], v[4:5], 1.1", [](f64 a, f64 b) { return fused(a, b, 1.1); }},
+      {"v_fmamk_f64 v[0:1], v[2:3], 1.25, v[4:5]", [](f64 a, f64 c) { return fused(a, 1.25, c); }},
+      {"v_fma_legacy_f32", legacy_fused},          {"v_fmac_legacy_f32", legacy_fused, kAccumulates},
       {"v_sub_f16", [](f16 a, f16 b) { return sum<f16>(a, -b); }},
       {"v_subrev_f16", [](f16 a, f16 b) { return sum<f16>(b, -a); }},
       {"v_sub_f32", [](f32 a, f32 b) { return a - b; }},
@@ -120,8 +139,28 @@ void add_extremes(std::vector<Model>& all, Gfx first, Gfx last) {
   if (sizeof(F) < 8) models.insert(models.end(), {
       {"v_min3_", [](F a, F b, F c) { return kMin(kMin(a, b), c); }, quirk},
       {"v_max3_", [](F a, F b, F c) { return kMax(kMax(a, b), c); }, quirk}});
+  if (sizeof(F) < 8) models.insert(models.end(), {
+      {"v_minmax_", [](F a, F b, F c) { return kMax(kMin(a, b), c); }},
+      {"v_maxmin_", [](F a, F b, F c) { return kMin(kMax(a, b), c); }}});
+  if (sizeof(F) == 2 && !kSignals) models.insert(models.end(), {
+      {"v_pk_min3_num_", [](F a, F b, F c) { return kMin(kMin(a, b), c); }, kPacked},
+      {"v_pk_max3_num_", [](F a, F b, F c) { return kMax(kMax(a, b), c); }, kPacked}});
   for (Model& model : models) std::tie(model.first, model.last) = std::pair(first, last);
   add_typed<F>(all, models);
+}
+
+template <typename F>
+void add_strict_extremes(std::vector<Model>& models) {
+  static constexpr auto kMin = strict_extreme<F, false>, kMax = strict_extreme<F, true>;
+  const auto least = [](F a, F b, F c) { return kMin(kMin(a, b), c); };
+  const auto most = [](F a, F b, F c) { return kMax(kMax(a, b), c); };
+  add_typed<F>(models, {{"v_minimum_", kMin}, {"v_maximum_", kMax}});
+  if (sizeof(F) < 8) add_typed<F>(models, {
+      {"v_minimum3_", least},   {"v_minimummaximum_", [](F a, F b, F c) { return kMax(kMin(a, b), c); }},
+      {"v_maximum3_", most},    {"v_maximumminimum_", [](F a, F b, F c) { return kMin(kMax(a, b), c); }}});
+  if (sizeof(F) == 2) add_typed<F>(models, {
+      {"v_pk_minimum_", kMin, kPacked},   {"v_pk_minimum3_", least, kPacked},
+      {"v_pk_maximum_", kMax, kPacked},   {"v_pk_maximum3_", most, kPacked}});
 }
 
 // What does not.
@@ -135,6 +174,7 @@ void add_exact_operations(std::vector<Model>& models) {
   });
   add_extremes<F, true>(models, Gfx::k8, Gfx::k115);
   add_extremes<F, false>(models, Gfx::k12, Gfx::k1250);
+  add_strict_extremes<F>(models);
 }
 
 std::vector<Model> exact_operations() {
@@ -157,6 +197,8 @@ std::vector<Model> exact_operations() {
       {"v_cvt_f32_ubyte3", [](u32 a) { return f32(u8(a >> 24)); }},
       {"v_cvt_pk_i16_i32", [](i32 a, i32 b) { return u16(saturated<i16>(a)) | saturated<i16>(b) << 16; }},
       {"v_cvt_pk_u16_u32", [](u32 a, u32 b) { return saturated<u16>(a) | saturated<u16>(b) << 16; }},
+      {"v_cvt_pk_i16_f32", [](f32 a, f32 b) { return u16(saturated<i16>(a)) | saturated<i16>(b) << 16; }},
+      {"v_cvt_pk_u16_f32", [](f32 a, f32 b) { return saturated<u16>(a) | saturated<u16>(b) << 16; }},
       {"v_sat_pk_u8_i16", [](i32 a) { return u16(saturated<u8>(i16(a)) | saturated<u8>(a >> 16) << 8); }},
       {"v_pack_b32_f16", [](f16 a, f16 b) { return u32(bits_from(a) | bits_from(b) << 16); }},
   };
@@ -172,8 +214,6 @@ TEST(Floats, InEachRoundingMode) {
   // f32 rounds one way while f16 and f64 round another.
   check_vector_models(models, {0x3f0, 0x3f9, 0x3fe, 0x3f7});
 }
-
-f32 legacy_product(f32 a, f32 b) { return a == 0 || b == 0 ? 0 : a * b; }
 
 u32 with_byte(f32 a, u32 byte, u32 into) {
   reinterpret_cast<u8*>(&into)[byte % 4] = saturated<u8>(std::rint(a));
@@ -192,8 +232,11 @@ TEST(Floats, UnfusedAndNormalisingForms) {
       {"v_madak_f16 v0, v2, v4, 1.25", [](f16 a, f16 b) { return unfused<f16>(a, b, 1.25); }, kKeepsHighHalf},
       {"v_madmk_f16 v0, v2, 1.25, v4", [](f16 a, f16 c) { return unfused<f16>(a, 1.25, c); }, kKeepsHighHalf},
       {"v_mul_legacy_f32", legacy_product},
-      {"v_mad_legacy_f32",
-       [](f32 a, f32 b, f32 c) { return flushed(flushed(legacy_product(flushed(a), flushed(b))) + flushed(c)); }},
+      {"v_mad_legacy_f32", legacy_unfused},
+      {"v_mac_legacy_f32", legacy_unfused, kAccumulates},
+      {"v_mad_mix_f32 op_sel_hi:[1,0,1]", [](f16 a, f32 b, f16 c) { return unfused<f32>(a, b, c); }},
+      {"v_mad_mixlo_f16 op_sel_hi:[0,1,0]", [](f32 a, f16 b, f32 c) { return rounded<f16>(unfused<f32>(a, b, c)); }, kKeepsHighHalf},
+      {"v_mullit_f32", [](f32 a, f32 b, f32 c) { return std::isnan(b) || b <= -FLT_MAX || std::isnan(c) || c <= 0 ? -FLT_MAX : legacy_product(a, b); }},
       {"v_cvt_norm_i16_f16", [](f16 a) { return normalised<i16>(a); }},
       {"v_cvt_norm_u16_f16", [](f16 a) { return normalised<u16>(a); }},
       {"v_cvt_pknorm_i16_f16", [](f16 a, f16 b) { return normalised<i16>(a) | normalised<i16>(b) << 16; }},
@@ -213,6 +256,8 @@ void add_flushing(std::vector<Model>& models) {
       {"v_add_", [](F a, F b) { return kWrite(sum(kRead(a), kRead(b))); }},
       {"v_max_", [](F a, F b) { return kWrite(extreme<F, true>(kRead(a), kRead(b))); }, kPlain, 0, Gfx::k9, Gfx::k115},
       {"v_min_", [](F a, F b) { return kWrite(extreme<F, false>(kRead(a), kRead(b))); }, kPlain, 0, Gfx::k9, Gfx::k115},
+      {"v_min_", [](F a, F b) { return kWrite(extreme<F, false, false>(kRead(a), kRead(b))); }, kPlain, 0, Gfx::k12},
+      {"v_maximum_", [](F a, F b) { return kWrite(strict_extreme<F, true>(kRead(a), kRead(b))); }},
       {"v_ceil_", [](F a) { return F(std::ceil(f64(kRead(a)))); }},
       {"v_cmp_lt_", [](F a, F b) { return kRead(a) < kRead(b); }},
       {"v_frexp_mant_", [](F a) { int e = 0; return F(std::frexp(f64(kRead(a)), &e)); }},
@@ -370,6 +415,8 @@ void add_approximations(std::vector<Model>& all) {
       {"v_cos_", [](F a) { return rounded<F>(sine_of_turns(0.25L - std::fabs(std::remainder(Real(a), 1.0L)))); }}});
   if constexpr (sizeof(F) == 4) models.insert(models.end(), {
       {"v_rcp_iflag_", models[0].function}, {"v_exp_legacy_", models[3].function}, {"v_log_legacy_", models[4].function}});
+  if constexpr (sizeof(F) < 8) models.push_back({"v_tanh_", [](F a) { return rounded<F>(std::tanh(Real(a))); }});
+  if constexpr (sizeof(F) == 4) models[5].first = models[6].first = Gfx::k9;  // gfx8 takes only small angles.
   // clang-format on
   for (Model& model : models) model.ulps = 1;
   add_typed<F>(all, models);
@@ -381,6 +428,50 @@ TEST(Floats, ApproximationsAreWithinOneUlp) {
   add_approximations<f32>(models);
   add_approximations<f64>(models);
   check_vector_models(models, WaveState().mode, 100);
+}
+
+// The scalar instructions that compute what a vector one does.
+std::vector<Model> scalar_twins(const std::vector<Model>& vector_models, const std::string& prefix,
+                                const std::set<std::string>& stems) {
+  std::vector<Model> models;
+  for (Model model : vector_models) {
+    const std::string name = model.instruction.substr(2, model.instruction.find(' ') - 2);
+    if (!stems.contains(name.substr(0, name.rfind('_'))) || name.ends_with("f64") ||
+        !model.instruction.starts_with("v_"))
+      continue;
+    model.instruction = prefix + name;
+    models.push_back(model);
+  }
+  return models;
+}
+
+TEST(ScalarFloats, InEachRoundingMode) {
+  std::vector<Model> all = rounding_operations();
+  for (const Model& model : exact_operations()) all.push_back(model);
+  for (const Model& model : comparison_models("v_cmp"))
+    if (model.function.sources[0].is_float) all.push_back(model);
+  std::vector<Model> models =
+      scalar_twins(all, "s_", {"add",     "sub",     "mul",     "fmac",    "min",     "max",     "minimum",
+                               "maximum", "floor",   "ceil",    "trunc",   "rndne",   "cvt_i32", "cvt_u32",
+                               "cmp_lt",  "cmp_eq",  "cmp_le",  "cmp_gt",  "cmp_lg",  "cmp_ge",  "cmp_o",
+                               "cmp_u",   "cmp_nlt", "cmp_neq", "cmp_nle", "cmp_ngt", "cmp_nlg", "cmp_nge"});
+  models.insert(models.end(), {
+                                  {"s_fmaak_f32 s0, s2, s4, 1.25", [](f32 a, f32 b) { return fused<f32>(a, b, 1.25); }},
+                                  {"s_fmamk_f32 s0, s2, 1.25, s4", [](f32 a, f32 c) { return fused<f32>(a, 1.25, c); }},
+                                  {"s_cvt_f32_i32", [](i32 a) { return f32(Real(a)); }},
+                                  {"s_cvt_f32_u32", [](u32 a) { return f32(Real(a)); }},
+                                  {"s_cvt_f16_f32", [](f32 a) { return rounded<f16>(a); }},
+                                  {"s_cvt_f32_f16", [](f16 a) { return f32(a); }},
+                                  {"s_cvt_hi_f32_f16", [](u32 a) { return f32(value_from<f16>(a >> 16)); }},
+                              });
+  check_scalar_models(models, {0x3f0, 0x3f9, 0x3fe, 0x3f7});
+}
+
+TEST(ScalarFloats, ApproximationsAreWithinOneUlp) {
+  std::vector<Model> all;
+  add_approximations<f16>(all);
+  add_approximations<f32>(all);
+  check_scalar_models(scalar_twins(all, "v_s_", {"rcp", "sqrt", "rsq", "exp", "log"}));
 }
 
 }  // namespace

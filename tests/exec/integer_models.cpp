@@ -21,10 +21,16 @@ i128 field(u64 bits, u32 at, u32 width, bool is_signed = false) {
   return is_signed && width > 0 && value >> (width - 1) != 0 ? value - (i128{1} << width) : value;
 }
 
-i128 dot(u32 a, u32 b, u32 width, bool is_signed) {
+i128 dot(u32 a, u32 b, u32 width, bool a_signed, bool b_signed) {
   i128 sum = 0;
-  for (u32 at = 0; at < 32; at += width) sum += field(a, at, width, is_signed) * field(b, at, width, is_signed);
+  for (u32 at = 0; at < 32; at += width) sum += field(a, at, width, a_signed) * field(b, at, width, b_signed);
   return sum;
+}
+i128 dot(u32 a, u32 b, u32 width, bool is_signed) { return dot(a, b, width, is_signed, is_signed); }
+
+template <bool kClamp, u32 kWidth, bool kASigned, bool kBSigned>
+i32 mixed_dot(u32 a, u32 b, i32 c) {
+  return fit<i32, kClamp>(dot(a, b, kWidth, kASigned, kBSigned) + c);
 }
 
 i128 sad(u32 a, u32 b, u32 width, bool masked = false) {
@@ -72,6 +78,10 @@ std::vector<Model> sums_and_products() {
       {"v_mad_i32_i16", [](i16 a, i16 b, i32 c) { return fit<i32, kC>(i128{a} * b + c); }},
       {"v_mad_u64_u32", [](u32 a, u32 b, u64 c) { return carried<u64, kC>(i128{a} * b + c); }},
       {"v_mad_i64_i32", [](i32 a, i32 b, i64 c) { return carried<i64, kC>(i128{a} * b + c); }},
+      {"v_mad_nc_u64_u32", [](u32 a, u32 b, u64 c) { return fit<u64, kC>(i128{a} * b + c); }},
+      {"v_mad_nc_i64_i32", [](i32 a, i32 b, i64 c) { return fit<i64, kC>(i128{a} * b + c); }},
+      {"v_add_nc_u64", [](u64 a, u64 b) { return fit<u64, kC>(i128{a} + b); }},
+      {"v_sub_nc_u64", [](u64 a, u64 b) { return fit<u64, kC>(i128{a} - b); }},
 
       {"v_add_u16", [](u16 a, u16 b) { return fit<u16, kC>(a + b); }},
       {"v_sub_u16", [](u16 a, u16 b) { return fit<u16, kC>(a - b); }},
@@ -98,6 +108,11 @@ std::vector<Model> sums_and_products() {
       {"v_dot2c_i32_i16", [](u32 a, u32 b, i32 c) { return fit<i32, kC>(dot(a, b, 16, true) + c); }, kAccumulates},
       {"v_dot4c_i32_i8", [](u32 a, u32 b, i32 c) { return fit<i32, kC>(dot(a, b, 8, true) + c); }, kAccumulates},
       {"v_dot8c_i32_i4", [](u32 a, u32 b, i32 c) { return fit<i32, kC>(dot(a, b, 4, true) + c); }, kAccumulates},
+      {"v_dot4_i32_iu8", mixed_dot<kC, 8, false, false>},
+      {"v_dot4_i32_iu8 neg_lo:[1,0,0]", mixed_dot<kC, 8, true, false>},
+      {"v_dot4_i32_iu8 neg_lo:[1,1,0]", mixed_dot<kC, 8, true, true>},
+      {"v_dot8_i32_iu4 neg_lo:[0,1,0]", mixed_dot<kC, 4, false, true>},
+      {"v_dot8_i32_iu4 neg_lo:[1,1,0]", mixed_dot<kC, 4, true, true>},
 
       {"v_sad_u8", [](u32 a, u32 b, u32 c) { return fit<u32, kC>(sad(a, b, 8) + c); }},
       {"v_sad_hi_u8", [](u32 a, u32 b, u32 c) { return fit<u32, kC>(sad(a, b, 8) * 0x10000 + c); }},
@@ -119,14 +134,57 @@ template <typename T>
 void add_extremes(std::vector<Model>& models, const std::string& type) {
   const auto smaller = [](T a, T b) { return std::min(a, b); };
   const auto larger = [](T a, T b) { return std::max(a, b); };
-  const Quirk of_three = sizeof(T) == 2 ? kKeepsHighHalf : kPlain;
-  models.insert(models.end(), {{"v_min_" + type, smaller},
-                               {"v_max_" + type, larger},
-                               {"v_min3_" + type, [](T a, T b, T c) { return std::min({a, b, c}); }, of_three},
-                               {"v_max3_" + type, [](T a, T b, T c) { return std::max({a, b, c}); }, of_three},
-                               {"v_med3_" + type, median<T>, of_three}});
-  if (sizeof(T) == 2)
-    models.insert(models.end(), {{"v_pk_min_" + type, smaller, kPacked}, {"v_pk_max_" + type, larger, kPacked}});
+  const auto smallest = [](T a, T b, T c) { return std::min({a, b, c}); };
+  const auto largest = [](T a, T b, T c) { return std::max({a, b, c}); };
+  const auto add_min = [](T a, T b, T c) { return std::min(fit<T, true>(i128{a} + b), c); };
+  const auto add_max = [](T a, T b, T c) { return std::max(fit<T, true>(i128{a} + b), c); };
+  const auto add = [&](const char* name, const Function& function, Quirk quirk = kPlain, const char* modifier = "") {
+    models.push_back({fmt::format("v_{}_{}{}", name, type, modifier), function, quirk});
+  };
+  add("min", smaller);
+  add("max", larger);
+  if constexpr (sizeof(T) < 8) {
+    const Quirk of_three = sizeof(T) == 2 ? kKeepsHighHalf : kPlain;
+    add("min3", smallest, of_three);
+    add("max3", largest, of_three);
+    add("med3", median<T>, of_three);
+  }
+  if constexpr (sizeof(T) == 4) {
+    add("minmax", [](T a, T b, T c) { return std::max(std::min(a, b), c); });
+    add("maxmin", [](T a, T b, T c) { return std::min(std::max(a, b), c); });
+    add("add_min", add_min);
+    add("add_max", add_max, kPlain, " clamp");
+  }
+  if constexpr (sizeof(T) == 2) {
+    add("pk_min", smaller, kPacked);
+    add("pk_max", larger, kPacked);
+    add("pk_min3", smallest, kPacked);
+    add("pk_max3", largest, kPacked);
+    add("pk_add_min", add_min, kPacked, " clamp");
+    add("pk_add_max", add_max, kPacked);
+  }
+}
+
+// The union of the terms that the table lists.
+template <typename T, u8 kTable>
+T from_truth_table(T a, T b, T c) {
+  T result = 0;
+  for (u32 row = 0; row < 8; ++row)
+    if (has_lane(kTable, row)) result |= (row & 4 ? a : ~a) & (row & 2 ? b : ~b) & (row & 1 ? c : ~c);
+  return result;
+}
+
+template <typename Byte>
+u16 shifted_bytes(i32 a, i32 b, u32 by) {
+  return u8(fit<Byte, true>(a >> by % 32)) + 256 * u8(fit<Byte, true>(b >> by % 32));
+}
+
+template <int kLeast>
+u16 saturated_nibbles(u32 a) {
+  u16 result = 0;
+  for (u32 i = 0; i < 4; ++i)
+    result |= (std::clamp<i128>(field(a, 8 * i, 8, kLeast < 0), kLeast, kLeast + 15) & 15) << 4 * i;
+  return result;
 }
 
 u32 average_bytes(u32 a, u32 b, u32 c) {
@@ -147,6 +205,14 @@ std::vector<Model> products_logic_shifts_and_fields() {
       {"v_mul_hi_u32_u24", [](u32 a, u32 b) { return u32(field(a, 0, 24) * field(b, 0, 24) >> 32); }},
       {"v_mul_hi_i32_i24", [](u32 a, u32 b) { return u32(field(a, 0, 24, true) * field(b, 0, 24, true) >> 32); }},
       {"v_lerp_u8", average_bytes},
+      {"v_mul_u64", [](u64 a, u64 b) { return a * b; }},
+      {"v_mad_u32", [](u32 a, u32 b, u32 c) { return a * b + c; }},
+      {"v_cvt_i32_i16", [](i16 a) { return i32{a}; }},
+      {"v_cvt_u32_u16", [](u16 a) { return u32{a}; }},
+      {"v_ashr_pk_i8_i32", shifted_bytes<i8>, kKeepsHighHalf},
+      {"v_ashr_pk_u8_i32", shifted_bytes<u8>, kKeepsHighHalf},
+      {"v_sat_pk4_i4_i8", saturated_nibbles<-8>},
+      {"v_sat_pk4_u4_u8", saturated_nibbles<0>},
 
       {"v_mov_b32", [](u32 a) { return a; }},
       {"v_cndmask_b32", [](u32 a, u32 b, bool second) { return second ? b : a; }},
@@ -159,6 +225,19 @@ std::vector<Model> products_logic_shifts_and_fields() {
       {"v_and_or_b32", [](u32 a, u32 b, u32 c) { return (a & b) | c; }},
       {"v_xad_u32", [](u32 a, u32 b, u32 c) { return (a ^ b) + c; }},
       {"v_bfi_b32", [](u32 mask, u32 a, u32 b) { return b ^ ((a ^ b) & mask); }},
+      {"v_xor3_b32", [](u32 a, u32 b, u32 c) { return a ^ b ^ c; }},
+      {"v_bitop3_b32 bitop3:0x6b", from_truth_table<u32, 0x6b>},
+      {"v_bitop3_b32 bitop3:0xd2", from_truth_table<u32, 0xd2>},
+      {"v_bitop3_b16 bitop3:0x1d", from_truth_table<u16, 0x1d>, kKeepsHighHalf},
+      {"v_dual_bitop2_b32 bitop3:0x10", [](u32 a, u32 b) { return a & ~b; }},
+      {"v_prng_b32", [](u32 a) { return u32(u64{a} * 2 ^ a / 0x8000'0000 * 197); }},
+      {"v_mov_b64", [](u64 a) { return a; }},
+      {"v_mov_b16", [](u16 a) { return a; }},
+      {"v_cndmask_b16", [](u16 a, u16 b, bool second) { return second ? b : a; }},
+      {"v_not_b16", [](u16 a) { return u16(~a); }},
+      {"v_and_b16", [](u16 a, u16 b) { return u16(a & b); }},
+      {"v_or_b16", [](u16 a, u16 b) { return u16(a | b); }},
+      {"v_xor_b16", [](u16 a, u16 b) { return u16(a ^ b); }},
 
       {"v_lshlrev_b16", [](u16 by, u16 a) { return u16(a << by % 16); }},
       {"v_lshrrev_b16", [](u16 by, u16 a) { return u16(a >> by % 16); }},
@@ -173,6 +252,7 @@ std::vector<Model> products_logic_shifts_and_fields() {
       {"v_lshrrev_b64", [](u32 by, u64 a) { return a >> by % 64; }},
       {"v_ashrrev_i64", [](u32 by, i64 a) { return a >> by % 64; }},
       {"v_lshl_add_u32", [](u32 a, u32 by, u32 c) { return (a << by % 32) + c; }},
+      {"v_lshl_add_u64", [](u64 a, u32 by, u64 c) { return (by % 8 <= 4 ? a << by % 8 : a) + c; }},
       {"v_lshl_or_b32", [](u32 a, u32 by, u32 c) { return a << by % 32 | c; }},
       {"v_add_lshl_u32", [](u32 a, u32 b, u32 by) { return (a + b) << by % 32; }},
       {"v_alignbit_b32", [](u32 high, u32 low, u32 by) { return u32((u64{high} << 32 | low) >> by % 32); }},
@@ -217,6 +297,8 @@ std::vector<Model> integer_models() {
   add_extremes<i16>(models, "i16");
   add_extremes<u32>(models, "u32");
   add_extremes<i32>(models, "i32");
+  add_extremes<u64>(models, "u64");
+  add_extremes<i64>(models, "i64");
   for (const Model& model : products_logic_shifts_and_fields()) models.push_back(model);
   return models;
 }

@@ -12,7 +12,7 @@
 namespace wavetank::test {
 namespace {
 
-u32 fraction_bits(ValueType type) { return type.bytes == 8 ? 52 : type.bytes == 4 ? 23 : 10; }
+u32 fraction_bits(ValueType type) { return type.bytes == 8 ? 52 : type.bytes == 4 ? 23 : type.is_bf16 ? 7 : 10; }
 
 u64 awkward_integer(u32 width) {
   const u64 power = u64{1} << random_bits() % width, near = random_bits() % 3 - 1;
@@ -51,7 +51,7 @@ u32 source_register(const Model& model, size_t index) {
 }
 
 std::string assembly_of(const Model& model, char file) {
-  if (model.instruction.find(',') != std::string::npos) return model.instruction;
+  if (model.instruction.find(", ") != std::string::npos) return model.instruction;
   const Function& function = model.function;
   std::vector<std::string> operands;
   const auto add = [&](u32 first, ValueType type) {

@@ -12,6 +12,7 @@ namespace wavetank::test {
 
 using f16 = _Float16;
 using i128 = __int128;
+enum class bf16 : u16 {};  // Only its bits: the host's run-time library has no arithmetic for it.
 
 // A result with a carry in VCC, or with SCC.
 template <typename T>
@@ -23,11 +24,13 @@ struct WithFlag {
 struct ValueType {
   u32 bytes = 0;  // None for a result that is only a flag.
   bool is_float = false;
+  bool is_bf16 = false;
 };
 
 template <typename T>
 constexpr ValueType kTypeOf = {std::is_same_v<T, bool> ? 0 : sizeof(T),
-                               std::is_floating_point_v<T> || std::is_same_v<T, f16>};
+                               std::is_floating_point_v<T> || std::is_same_v<T, f16> || std::is_same_v<T, bf16>,
+                               std::is_same_v<T, bf16>};
 template <typename T>
 constexpr ValueType kTypeOf<WithFlag<T>> = kTypeOf<T>;
 

@@ -1,0 +1,84 @@
+// Where a mode or a generation changes what a floating-point operation gives.
+#include <gtest/gtest.h>
+
+#include "every_target.h"
+
+namespace wavetank::test {
+namespace {
+
+TEST(Floats, WhatGenerationsChange) {
+  run_translated_cases(
+      {
+          {"the least and greatest keep denormals",
+           "v_min_f32 v0, v5, 1.0 ; v_max_f32 v1, v5, 0 ; v_min3_f32 v2, v5, v6, v6 ; "
+           "v_max3_f32 v3, v5, v6, 0 ; v_med3_f32 v4, v6, 0, v5",
+           "v5=3 v6=4 mode=0x3c0", "v0=3,3,3,4,3"},
+          {"an angle of up to 256 turns counts", "v_sin_f32 v0, v2 ; v_cos_f32 v1, v2", "v2=-255.25f", "v0=-1.0f,0"},
+          {"a larger one is none", "v_sin_f32 v0, v2 ; v_cos_f32 v1, v2", "v2=256.25f", "v0=0,1.0f"},
+      },
+      {"gfx803"});
+  run_translated_cases(
+      {
+          {"omod applies in every mode, and flushes",
+           "v_mul_f32 v0, v4, 1.0 mul:2 ; v_mul_f32 v1, v5, 1.0 div:2 ; v_mul_f16 v2, v6, 1.0 mul:4",
+           "v4=1.5f v5=0x80800000 v6=-1.5h", "v0=3.0f v1=0 v2=-6.0h|0xdead"},
+          {"a signalling NaN loses even if MODE's old IEEE bit is written", "v_max_f32 v0, v1, 1.0",
+           "v1=0x7f800001 mode=0x3f0", "v0=1.0f"},
+      },
+      {"gfx1200", "gfx1250"});
+  const Case constant = {"where a constant goes", "v_pk_fmac_f16 v0, 2.0, v1", "v0=1.0h|1.0h v1=3.0h|4.0h",
+                         "v0=7.0h|1.0h"};
+  run_cases({constant}, "gfx1030");
+  run_cases({{constant.why, constant.code, constant.given, "v0=7.0h|9.0h"}}, "gfx1100");
+  run_cases({{"one scalar serves both dwords", "v_pk_add_f32 v[0:1], v[2:3], s[0:1]", "v2=1.0f,2.0f s0=4.0f,8.0f",
+              "v0=5.0f,6.0f"}},
+            "gfx1250");
+  run_cases(
+      {{"an unfused mix can write the high half", "v_mad_mixhi_f16 v0, -v1, v2, |v3| op_sel:[1,0,0] op_sel_hi:[1,0,0]",
+        "v1=0|3.0h v2=2.0f v3=-1.0f", "v0=0xbeef|-5.0h"}},
+      "gfx900");
+}
+
+TEST(Floats, Fp16OverflowSaturatesAllButTrueInfinities) {
+  constexpr const char* kGiven = "mode=0x8003f0 v0=0,0 v2=60000.0h|-60000.0h v3=infh|1.0h v4=-70000.0f v5=1 v6=0xffff";
+  run_translated_cases(
+      {
+          {"a sum", "v_add_f16 v0, v2, v2 ; v_add_f16 v1, v2, v3", kGiven, "v0=0x7bff v1=infh"},
+          {"each half", "v_pk_mul_f16 v0, v2, v2 op_sel:[1,0] ; v_pk_fma_f16 v1, v2, v3, v2", kGiven,
+           "v0=0xfbff|0x7bff v1=infh|0xfbff"},
+          {"conversions", "v_cvt_f16_f32 v0, v4 ; v_cvt_f16_u16 v1, v6", kGiven, "v0=0xfbff v1=0x7bff"},
+          {"a reciprocal, but not of zero", "v_rcp_f16 v0, v5 ; v_rcp_f16 v1, 0", kGiven, "v0=0x7bff v1=infh"},
+          {"powers", "v_exp_f16 v0, v2 ; v_ldexp_f16 v1, v2, v5", kGiven, "v0=0x7bff,0x7bff"},
+          {"a mix", "v_fma_mixlo_f16 v0, v4, v4, v4", kGiven, "v0=0x7bff"},
+          {"packed conversions", "v_cvt_pk_f16_f32 v0, v4, 1.0", kGiven, "v0=0xfbff|1.0h"},
+          {"scalars", "s_add_f16 s0, s2, s2 ; s_cvt_f16_f32 s1, s3", "mode=0x8003f0 s2=60000.0h s3=1.0e9f",
+           "s0=0x7bff,0x7bff"},
+      },
+      {"gfx90a", "gfx950", "gfx1200"});
+
+  Gpu gpu;
+  const std::span<u32> result = gpu.allocate<u32>(1);
+  gpu.finish(
+      gpu.prepare({"v_mov_b32 v1, 0x7bff\nv_add_f16 v1, v1, v1\nv_mov_b32 v0, 0\nglobal_store_dword v0, v1, s[0:1]",
+                   "fp16_overflow=1"},
+                  address_of(result)));
+  EXPECT_EQ(result[0], 0x7bffu) << "as the descriptor asks";
+}
+
+TEST(ScalarFloats, SpecialCases) {
+  run_translated_cases(
+      {
+          {"truncation, in any mode", "s_cvt_pk_rtz_f16_f32 s0, s1, s2", "s1=1.9999f s2=-1.0e9f mode=0x3f5",
+           "s0=0x3fff|0xfbff"},
+          {"each precision flushes by its own mode", "s_add_f32 s0, s2, s2 ; s_add_f16 s1, s2, s2", "s2=1 mode=0x3c0",
+           "s0=0,2"},
+          {"and the other way", "s_add_f32 s0, s2, s2 ; s_add_f16 s1, s2, s2", "s2=1 mode=0x330", "s0=2,0"},
+          {"constants have the operand's type", "s_mul_f32 s0, 2.0, 4.0 ; s_mul_f16 s1, 2.0, 0.5", "", "s0=8.0f,1.0h"},
+          {"a function needs no active lane", "v_s_sqrt_f32 s0, |s1| mul:2 ; v_s_rcp_f16 s2, -s3 clamp",
+           "exec=0 s1=-9.0f s3=-0.25h", "s0=6.0f s2=1.0h"},
+      },
+      targets_between(Gfx::k115));
+}
+
+}  // namespace
+}  // namespace wavetank::test

@@ -1,0 +1,1 @@
+wavetank_tests(semantics exec_test_support wavetank_llvm)
