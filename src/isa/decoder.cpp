@@ -301,6 +301,7 @@ class Reader {
     if (get(Field::kHasMaskDst) != 0 && out_.mask_dst)
       return read_scalar(out_.mask_dst, get(Field::kMaskDst), true, false);
     if (!out_.dst) return true;
+    if (form_.whole_dst) return Select(get(Field::kDstSel)) == Select::kDword;
     out_.unused = Unused(get(Field::kDstUnused));
     return out_.unused <= Unused::kPreserve && read_select(out_.dst, Field::kDstSel);
   }

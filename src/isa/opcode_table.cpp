@@ -91,11 +91,9 @@ OperandForm parse_operand(std::string_view word, const Layout& layout, unsigned 
 }
 
 bool parse_flag(std::string_view word, Form& form) {
-  constexpr std::pair<std::string_view, bool Form::*> kFlags[] = {{"suffix", &Form::suffix},
-                                                                  {"accumulates", &Form::accumulates},
-                                                                  {"atomic", &Form::atomic},
-                                                                  {"raw_sel", &Form::raw_op_sel},
-                                                                  {"by_format", &Form::by_format}};
+  constexpr std::pair<std::string_view, bool Form::*> kFlags[] = {
+      {"suffix", &Form::suffix},      {"accumulates", &Form::accumulates}, {"atomic", &Form::atomic},
+      {"raw_sel", &Form::raw_op_sel}, {"whole_dst", &Form::whole_dst},     {"by_format", &Form::by_format}};
   for (const auto& [name, flag] : kFlags)
     if (word == name) return form.*flag = true;
   if (word != "graphics") return false;

@@ -56,6 +56,7 @@ struct Form {
   bool accumulates = false;  // src[2] is dst.
   bool atomic = false;       // It has dst only if the cache policy says so.
   bool raw_op_sel = false;   // op_sel does not choose halves.
+  bool whole_dst = false;    // SDWA cannot select a part of the result.
   bool by_format = false;    // A matrix's width depends on its number format.
 
   bool has(Field modifier) const;

@@ -2664,16 +2664,11 @@ vop1 dst:v1 src0:v1 ; suffix ; sdwa sext0 clamp ; dpp ; dpp8
   v_movrelsd_b32 1010-1030:44
 vop1 dst:v1 src0:vsc1 ; suffix
   v_movreld_b32 803-810:36
-vop1 dst:v1 src0:vsc1 ; suffix ; dpp
-  v_cvt_f32_bf8 942-950:55
-  v_cvt_f32_fp8 942-950:54
 vop1 dst:v1 src0:vsc1 ; suffix ; dpp ; dpp8
   v_bfrev_b32 1100-1250:38
   v_cls_i32=v_ffbh_i32 1100-1250:3b
   v_clz_i32_u32=v_ffbh_u32 1100-1250:39
   v_ctz_i32_b32=v_ffbl_b32 1100-1250:3a
-  v_cvt_f32_bf8 1200-1250:6d
-  v_cvt_f32_fp8 1200-1250:6c
   v_cvt_f32_i32 1100-1250:5
   v_cvt_f32_u32 1100-1250:6
   v_cvt_f32_ubyte0 1100-1250:11
@@ -2812,6 +2807,12 @@ vop1 dst:v1 src0:vsc1 ; suffix ; sdwa sext0 clamp omod ; dpp ; dpp8
   v_cvt_f32_ubyte2 1010-1030:13
   v_cvt_f32_ubyte3 1010-1030:14
   v_cvt_off_f32_i4 1010-1030:e
+vop1 dst:v1 src0:vsc1 ; suffix whole_dst ; dpp ; dpp8
+  v_cvt_f32_bf8 1200-1250:6d
+  v_cvt_f32_fp8 1200-1250:6c
+vop1 dst:v1 src0:vsc1 ; suffix whole_dst ; sdwa sext0 clamp omod ; dpp
+  v_cvt_f32_bf8 942-950:55
+  v_cvt_f32_fp8 942-950:54
 vop1 dst:v1 src0:vsc1.b16 ; suffix ; sdwa neg0 abs0 clamp ; dpp neg0 abs0
   v_ceil_f16 803-810:45
   v_cos_f16 803-810:4a
@@ -2887,7 +2888,7 @@ vop1 dst:v1 src0:vsc2.f64 ; suffix ; dpp neg0 abs0
   v_cvt_i32_f64 803-950:3
   v_cvt_u32_f64 803-950:15
   v_frexp_exp_i32_f64 803-950:30
-vop1 dst:v2 src0:hsc1.b16 ; suffix
+vop1 dst:v2 src0:hsc1.b16 ; suffix whole_dst
   v_cvt_pk_f32_bf8 1200-1250:6f
   v_cvt_pk_f32_fp8 1200-1250:6e
 vop1 dst:v2 src0:vsc1 ; suffix
@@ -2897,10 +2898,11 @@ vop1 dst:v2 src0:vsc1 ; suffix
 vop1 dst:v2 src0:vsc1 ; suffix ; dpp
   v_cvt_f64_i32 803-950:4
   v_cvt_f64_u32 803-950:16
-  v_cvt_pk_f32_bf8 942-950:57
-  v_cvt_pk_f32_fp8 942-950:56
 vop1 dst:v2 src0:vsc1 ; suffix ; dpp neg0 abs0
   v_cvt_f64_f32 803-950:10
+vop1 dst:v2 src0:vsc1 ; suffix whole_dst ; sdwa sext0 clamp omod ; dpp
+  v_cvt_pk_f32_bf8 942-950:57
+  v_cvt_pk_f32_fp8 942-950:56
 vop1 dst:v2 src0:vsc2.f64 ; suffix
   v_ceil_f64 1010-1250:18
   v_floor_f64 1010-1250:1a

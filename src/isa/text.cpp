@@ -253,7 +253,7 @@ class Writer {
   }
 
   void write_sdwa() {
-    if (in_.dst) {
+    if (in_.dst && !in_.form->whole_dst) {
       add("dst_sel:{}", select_name(in_.dst.select));
       add("dst_unused:UNUSED_{}", std::array{"PAD", "SEXT", "PRESERVE"}[size_t(in_.unused)]);
     }

@@ -277,6 +277,8 @@ class Probe {
       Bits bits = layout[kSrc0].with((bits_ & ~layout.mask) | layout.match, mark_of(kSrc0));
       // Valid for 64-bit operands too, where those have DPP.
       if (layout.extension == Extension::kDpp16) bits = layout[kDppControl].with(bits, 0x151);
+      // Some conversions can select only from their source.
+      if (layout.extension == Extension::kSdwa) bits = layout[kDstSel].with(bits, u32(Select::kDword));
       if (!probe.adopt(bits) || probe.line_->size != layout.size ||
           contains_any(probe.line_->text, {"nvalid immediate"}))
         continue;

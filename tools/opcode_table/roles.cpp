@@ -106,6 +106,7 @@ std::string describe_flags(std::string_view mnemonic, const Layout& layout) {
   if (is_atomic(mnemonic)) words += " atomic";
   if (layout.format == Format::kVop3 && contains_any(mnemonic, {"permlane", "fp8", "bf8", "fp6", "bf6", "fp4"}))
     words += " raw_sel";
+  if (layout.format == Format::kVop1 && contains_any(mnemonic, {"f32_fp8", "f32_bf8"})) words += " whole_dst";
   if (mnemonic.ends_with("f8f6f4")) words += " by_format";
   return words;
 }
