@@ -96,17 +96,25 @@ void print_ratios(std::string_view filter) {
   fmt::print("{:<45}{:>13.2f}{:>13.2f}\n", "geometric mean", wall_mean, cpu_mean);
 }
 
-// The thread count is fixed when a process starts, so the script compares these lines between processes.
+BestTime device_time(const Benchmark& benchmark) {
+  Arrays arrays;
+  const Problem problem = benchmark.make(arrays, Size::kFull);
+  compare_results(benchmark.name, problem);
+  BestTime time;
+  for (int round = 0; round < 2; ++round) time.measure([&] { run_on_device(problem); });
+  return time;
+}
+
+// The thread count and the checkers are fixed when a process starts, so the script compares these lines between
+// processes.
 void print_compute_times(std::string_view filter) {
-  for (const Benchmark& benchmark : named(filter)) {
-    if (!benchmark.compute_bound) continue;
-    Arrays arrays;
-    const Problem problem = benchmark.make(arrays, Size::kFull);
-    compare_results(benchmark.name, problem);
-    BestTime time;
-    for (int round = 0; round < 2; ++round) time.measure([&] { run_on_device(problem); });
-    fmt::print("{} {:.3f}\n", benchmark.name, time.wall * 1e3);
-  }
+  for (const Benchmark& benchmark : named(filter))
+    if (benchmark.compute_bound) fmt::print("{} {:.3f}\n", benchmark.name, device_time(benchmark).wall * 1e3);
+}
+
+void print_cpu_times(std::string_view filter) {
+  for (const Benchmark& benchmark : named(filter))
+    fmt::print("{} {:.3f}\n", benchmark.name, device_time(benchmark).cpu * 1e3);
 }
 
 void print_overheads(std::string_view /*filter*/) {
@@ -183,17 +191,15 @@ void print_memory(std::string_view /*filter*/) {
 constexpr struct {
   std::string_view name;
   void (*run)(std::string_view filter);
-} kMeasurements[] = {{"check", check_results},
-                     {"ratios", print_ratios},
-                     {"compute-times", print_compute_times},
-                     {"overheads", print_overheads},
-                     {"memory", print_memory}};
+} kMeasurements[] = {
+    {"check", check_results},       {"ratios", print_ratios},       {"compute-times", print_compute_times},
+    {"cpu-times", print_cpu_times}, {"overheads", print_overheads}, {"memory", print_memory}};
 
 void run(std::span<char*> arguments) {
   for (const auto& measurement : kMeasurements)
     if (!arguments.empty() && arguments.size() <= 2 && arguments[0] == measurement.name)
       return measurement.run(arguments.size() == 2 ? arguments[1] : "");
-  throw Error("usage: wavetank run -- wavetank_bench check|ratios|compute-times|overheads|memory [KERNEL]");
+  throw Error("usage: wavetank run -- wavetank_bench check|ratios|compute-times|cpu-times|overheads|memory [KERNEL]");
 }
 
 }  // namespace

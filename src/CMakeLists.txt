@@ -22,4 +22,6 @@ add_subdirectory(launch)
 
 add_subdirectory(hsa)
 
+add_subdirectory(preload)
+
 add_subdirectory(cli)

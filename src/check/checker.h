@@ -32,15 +32,17 @@ class Checker : public Observer {
   // reports in them is dropped.
   virtual bool follows_all_kernels() const { return false; }
 
-  // Before any kernel can reach the region, and when none can any longer. Blocks of memory pools come here too.
+  // Before any kernel can reach the region, and when none can any longer. Blocks of memory pools come here too, but at
+  // the time of the host's call, when kernels that were launched earlier may still be using the same bytes.
   virtual void region_added(const Region& /*region*/) {}
   virtual void region_removed(const Region& /*region*/) {}
   // In the call that asks to free it, which may be refused.
-  virtual void free_asked(u64 /*address*/) {}
+  virtual void free_asked(u64 /*address*/, bool /*of_pool_block*/) {}
   // See MemoryWatcher.
   virtual Extent narrowed(Extent pages, u64 /*address*/, Access /*access*/) const { return pages; }
 
-  // In the call that asks for a copy or fill, before the runtime has looked at the range. `what` is a noun.
+  // In the call that asks for a copy or fill of an allocation or a variable, before the runtime has looked at the
+  // range. `what` is a noun.
   virtual void transfer_asked(std::string_view /*what*/, Access /*access*/, u64 /*address*/, u64 /*size*/) {}
   virtual void transferred(const HostTransfer& /*transfer*/) {}
 

@@ -23,15 +23,16 @@ Task HostOrder::new_task(TaskSet follows) {
 void HostOrder::submitted(u64 queue, u64 write_index) {
   const std::scoped_lock lock(mutex_);
   auto& submissions = queues_[queue].submissions;
-  if (submissions.empty() || submissions.back().first < write_index) submissions.emplace_back(write_index, host_);
+  if (submissions.empty() || submissions.back().write_index < write_index) submissions.push_back({write_index, host_});
 }
 
 void HostOrder::packet_starts(u64 queue, u64 index, bool has_barrier_bit) {
   const std::scoped_lock lock(mutex_);
   QueueState& state = queues_[queue];
   // What the host has learnt since it submitted the packet is luck of the schedule.
-  while (!state.submissions.empty() && state.submissions.front().first <= index) state.submissions.pop_front();
-  state.floor.add(state.submissions.empty() ? host_ : state.submissions.front().second);
+  while (!state.submissions.empty() && state.submissions.front().write_index <= index) state.submissions.pop_front();
+  if (state.submissions.empty()) state.submissions.push_back({index + 1, host_});
+  state.floor.add(state.submissions.front().known_to_host);
   if (has_barrier_bit) state.floor.add(state.all);
   state.running[index].when_ended = state.floor;
 }
@@ -40,6 +41,7 @@ Task HostOrder::kernel_starts(u64 queue) {
   const std::scoped_lock lock(mutex_);
   QueueState& state = queues_[queue];
   Task task = new_task(state.floor);
+  task.submitted = state.submissions.front().time;
   state.running.rbegin()->second.when_ended.add(task.id);
   state.all.add(task.id);
   return task;

@@ -6,6 +6,7 @@
 // The host counts as one thread, since the ways in which its threads wait for each other cannot be seen from here.
 #pragma once
 
+#include <chrono>
 #include <deque>
 #include <map>
 #include <mutex>
@@ -38,7 +39,8 @@ class TaskSet {
 // A dispatch, a copy or a fill. A dispatch has its own in `launch.attached`.
 struct Task {
   TaskId id;
-  TaskSet follows;  // What is bound to have ended before it starts, on any schedule.
+  TaskSet follows;                                  // What is bound to have ended before it starts, on any schedule.
+  std::chrono::steady_clock::time_point submitted;  // Of a dispatch.
 };
 
 // All members are safe to call from any thread. Queues are named by their IDs and signals by their handles.
@@ -68,11 +70,17 @@ class HostOrder {
     std::vector<u64> dependencies;
   };
 
+  struct Submission {
+    u64 write_index = 0;
+    TaskSet known_to_host;
+    std::chrono::steady_clock::time_point time = std::chrono::steady_clock::now();
+  };
+
   struct QueueState {
-    std::deque<std::pair<u64, TaskSet>> submissions;  // Write indices, with what the host knew then.
-    TaskSet floor;                                    // What every later packet follows.
-    TaskSet all;                                      // What one with a barrier bit follows.
-    std::map<u64, Packet> running;                    // By index.
+    std::deque<Submission> submissions;  // The first is of the packet that started last.
+    TaskSet floor;                       // What every later packet follows.
+    TaskSet all;                         // What one with a barrier bit follows.
+    std::map<u64, Packet> running;       // By index.
   };
 
   Task new_task(TaskSet follows);

@@ -36,7 +36,8 @@ ProgramStack::ProgramStack(const HostStack& whole) {
       frames.clear();
       is_in_hip = true;
       hip_function = module.dli_sname != nullptr ? module.dli_sname : "";
-    } else if (module.dli_fbase != own_module && !is_named(module, "libwavetank-") && !is_named(module, "libc.so")) {
+    } else if (module.dli_fbase != own_module && !is_named(module, "libwavetank-") &&
+               !is_named(module, "libhsa-runtime64.") && !is_named(module, "libc.so")) {
       frames.push_back(address);
     }
   }

@@ -6,7 +6,7 @@
 namespace wavetank {
 namespace {
 
-constexpr size_t kMostFreed = 1024;
+constexpr size_t kMostFreed = 1024, kMostRetired = 1 << 16;
 
 // The last entry whose key is at most `key`, or the end.
 template <typename Map>
@@ -47,8 +47,29 @@ void Ledger::remove(const Region& region) {
   note_freed(*regions_.extract(found).mapped());
 }
 
-void Ledger::divide(Extent area) {
+void Ledger::protect(u64 begin) {
   const std::unique_lock lock(mutex_);
+  Entry& entry = regions_.find(begin)->second;
+  LedgerEntry changed = *entry;
+  changed.region.writable = false;
+  entry = std::make_shared<LedgerEntry>(std::move(changed));
+}
+
+void Ledger::retire(Extent bytes) {
+  retired_.emplace_front(bytes, Clock::now());
+  if (retired_.size() > kMostRetired) retired_.pop_back();
+}
+
+bool Ledger::was_whole_since(Extent bytes, Clock::time_point time) const {
+  const std::shared_lock lock(mutex_);
+  for (auto at = retired_.begin(); at != retired_.end() && at->second > time; ++at)
+    if (at->first.holds(bytes.begin, bytes.end - bytes.begin)) return true;
+  return false;
+}
+
+void Ledger::divide(Extent area, Region::Kind of_parts) {
+  const std::unique_lock lock(mutex_);
+  if (of_parts == Region::Kind::kPoolBlock) retire(area);
   area_ends_[area.begin] = area.end;
 }
 
@@ -75,6 +96,7 @@ Ledger::Entry Ledger::remove_part(u64 begin) {
   const std::unique_lock lock(mutex_);
   const auto removed = parts_.extract(begin);
   if (!removed) return nullptr;
+  retire({begin, removed.mapped()->end()});
   note_freed(*removed.mapped());
   return removed.mapped();
 }
@@ -91,7 +113,7 @@ Ledger::Entry Ledger::part_at(u64 address) const {
 }
 
 // Of several, the one that reaches furthest.
-Ledger::Entry Ledger::region_at(u64 address) const {
+Ledger::Entry Ledger::find_region(u64 address) const {
   Entry best;
   for (auto at = std::reverse_iterator(regions_.upper_bound(address)); at != regions_.rend(); ++at) {
     if (at->second->holds(address) && (!best || at->second->end() > best->end())) best = at->second;
@@ -102,27 +124,32 @@ Ledger::Entry Ledger::region_at(u64 address) const {
 
 Ledger::Entry Ledger::owner_of(u64 address) const {
   const std::shared_lock lock(mutex_);
-  return area_at(address) ? part_at(address) : region_at(address);
+  return area_at(address) ? part_at(address) : find_region(address);
 }
 
-Extent Ledger::bounds_around(u64 address) const {
+Ledger::Entry Ledger::region_at(u64 address) const {
+  const std::shared_lock lock(mutex_);
+  return find_region(address);
+}
+
+std::pair<Extent, Ledger::Entry> Ledger::bounds_around(u64 address) const {
   const std::shared_lock lock(mutex_);
   const bool is_divided = area_at(address).has_value();
-  const Entry owner = is_divided ? part_at(address) : region_at(address);
+  const Entry owner = is_divided ? part_at(address) : find_region(address);
   if (!owner) return {};
   Extent bounds{owner->region.begin, owner->end()};
-  if (is_divided) return bounds;
+  if (is_divided) return {bounds, owner};
   const auto after = area_ends_.upper_bound(address);
   if (after != area_ends_.end()) bounds.end = std::min(bounds.end, after->first);
   if (after != area_ends_.begin()) bounds.begin = std::max(bounds.begin, std::prev(after)->second);
-  return bounds;
+  return {bounds, owner};
 }
 
 Ledger::Entry Ledger::nearest(u64 address) const {
   if (Entry owner = owner_of(address)) return owner;
   const std::shared_lock lock(mutex_);
   const std::optional<Extent> area = area_at(address);
-  const Entry around = region_at(address);
+  const Entry around = find_region(address);
   Entry best;
   u64 least = ~u64{0};
   const auto consider = [&](const Entry& entry) {

@@ -1,6 +1,7 @@
 // What each byte of memory belongs to, and where on the host that was made and freed.
 #pragma once
 
+#include <chrono>
 #include <deque>
 #include <map>
 #include <memory>
@@ -26,12 +27,16 @@ struct LedgerEntry {
 class Ledger {
  public:
   using Entry = std::shared_ptr<const LedgerEntry>;
+  using Clock = std::chrono::steady_clock;
 
   void add(const Region& region);
   // With the parts in it.
   void remove(const Region& region);
 
-  void divide(Extent area);
+  // Makes the region that starts at `begin` read-only, whatever the MemoryMap lets through.
+  void protect(u64 begin);
+
+  void divide(Extent area, Region::Kind of_parts);
   // Forgets the divided areas that start in `range`, and their parts.
   void join(Extent range);
   // Returns false, and changes nothing, unless the part lies in a divided area and overlaps no other.
@@ -41,14 +46,19 @@ class Ledger {
 
   // The live part that holds `address`, or outside divided areas the live region. Null if there is none.
   Entry owner_of(u64 address) const;
-  // Bytes around `address` that all belong to what it belongs to. Empty if that is nothing.
-  Extent bounds_around(u64 address) const;
+  // The owner, after the bytes around `address` that all belong to it.
+  std::pair<Extent, Entry> bounds_around(u64 address) const;
+  // The live region that holds `address`, whether or not that part of it is divided.
+  Entry region_at(u64 address) const;
+  // Whether the bytes belonged together, as one part or in no divided area, until some time after `time`.
+  bool was_whole_since(Extent bytes, Clock::time_point time) const;
   // The owner, or else what last held the address and has been freed, or else what is nearest. Null if nothing is.
   Entry nearest(u64 address) const;
   std::vector<Entry> live_regions() const;
 
  private:
-  Entry region_at(u64 address) const;
+  Entry find_region(u64 address) const;
+  void retire(Extent bytes);
   Entry part_at(u64 address) const;
   std::optional<Extent> area_at(u64 address) const;
   void note_freed(const LedgerEntry& entry);
@@ -57,8 +67,9 @@ class Ledger {
   std::multimap<u64, Entry> regions_;  // By begin, as are the next two.
   std::map<u64, Entry> parts_;
   std::map<u64, u64> area_ends_;
-  std::deque<Entry> freed_;  // The latest first.
-  u64 largest_lock_ = 0;     // Only locks overlap, so this bounds the search for a region.
+  std::deque<Entry> freed_;                                   // The latest first.
+  std::deque<std::pair<Extent, Clock::time_point>> retired_;  // Likewise.
+  u64 largest_lock_ = 0;  // Only locks overlap, so this bounds the search for a region.
 };
 
 }  // namespace wavetank

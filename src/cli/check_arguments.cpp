@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "base/error.h"
@@ -20,6 +21,7 @@ void CheckArguments::declare(Command& command) {
   command.option("--warn", "LIST", warnings_, "Also warn of what may be meant: all, or any of " + all_warning_names());
   command.flag("--leaks", leaks_, "Also report device memory that is never freed");
   command.option("--match", "REGEX", match_, "Check only the kernels whose demangled name holds a match");
+  command.option("--suppress", "FILE", suppression_files_, "Leave out the findings that this file lists");
 }
 
 CheckOptions CheckArguments::parsed() const {
@@ -39,7 +41,14 @@ CheckOptions CheckArguments::parsed() const {
   return options;
 }
 
-void show_checkers_findings(const std::vector<Finding>& findings) {
+std::vector<Suppression> CheckArguments::suppressions() const {
+  std::vector<Suppression> all;
+  for (const std::string& file : suppression_files_)
+    std::ranges::move(read_suppressions(file), std::back_inserter(all));
+  return all;
+}
+
+void show_checkers_findings(const std::vector<Finding>& findings, const std::vector<Suppression>& suppressions) {
   constexpr size_t kMostShown = 100;
   size_t errors = 0, warnings = 0;
   for (const Finding& finding : findings) {
@@ -50,6 +59,12 @@ void show_checkers_findings(const std::vector<Finding>& findings) {
   if (errors + warnings == 0) return;
   std::string text = counted(errors, "finding");
   if (warnings != 0) text += " and " + counted(warnings, "warning");
+  u64 suppressed = 0;
+  for (const Suppression& suppression : suppressions) suppressed += suppression.findings;
+  if (suppressed != 0) text += fmt::format(", besides {} suppressed", suppressed);
+  if (std::ranges::any_of(findings, [](const Finding& one) { return one.ended_process && !one.is_fault(); })) {
+    text += "; the program was stopped, as it could not go on";
+  }
   if (errors + warnings > kMostShown) text += fmt::format("; {} are shown, and --report lists them all", kMostShown);
   print_message(text);
 }

@@ -3,7 +3,7 @@
 
 #include "check/checks.h"
 #include "cli/command.h"
-#include "runtime/finding.h"
+#include "cli/suppressions.h"
 
 namespace wavetank {
 
@@ -12,14 +12,15 @@ class CheckArguments {
   void declare(Command& command);
   // Throws an Error that names the option at fault.
   CheckOptions parsed() const;
+  std::vector<Suppression> suppressions() const;
 
  private:
-  std::vector<std::string> checks_, warnings_;
+  std::vector<std::string> checks_, warnings_, suppression_files_;
   bool leaks_ = false;
   std::string match_;
 };
 
 // On standard error. Faults are left out, as their processes have shown them.
-void show_checkers_findings(const std::vector<Finding>& findings);
+void show_checkers_findings(const std::vector<Finding>& findings, const std::vector<Suppression>& suppressions);
 
 }  // namespace wavetank

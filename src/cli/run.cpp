@@ -9,6 +9,7 @@
 #include "base/output_file.h"
 #include "cli/check_arguments.h"
 #include "cli/json_report.h"
+#include "cli/sarif.h"
 #include "cli/terminal.h"
 #include "exec/kernel.h"
 #include "runtime/clock.h"
@@ -27,7 +28,7 @@ struct RunOptions {
   std::vector<std::string> devices;
   std::optional<u32> threads;
   std::string engine = "auto";
-  std::string report;
+  std::string report, sarif;
   std::optional<f64> timeout;
   CheckArguments checking;
 };
@@ -42,6 +43,7 @@ void check(const RunOptions& options) {
                 kLongestTimeoutSeconds);
   }
   if (!options.report.empty()) check_writable(options.report);
+  if (!options.sarif.empty()) check_writable(options.sarif);
 }
 
 std::vector<DeviceDescription> choose_devices(const RunOptions& options, const Job& job) {
@@ -55,9 +57,24 @@ void prepend_to_list(const char* variable, const std::string& item) {
   setenv(variable, (others != nullptr && *others != '\0' ? item + ':' + others : item).c_str(), 1);
 }
 
+fs::path library_folder() {
+  return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / "wavetank";
+}
+
+// A whole path outlasts a script that replaces LD_LIBRARY_PATH, but LD_PRELOAD would split it at a space.
+void preload(const fs::path& library) {
+  prepend_to_list("LD_PRELOAD", library.string().find(' ') == std::string::npos ? library : library.filename());
+}
+
+// See preload/hip_calls.cpp and include/wavetank/pool.h.
+void put_memory_checker_in_environment() {
+  preload(library_folder() / "libwavetank-hip.so");
+  setenv("WAVETANK_POOL_GAP", "256", 0);
+}
+
 // Makes programs find our libhsa-runtime64 before AMD's. hsa/front/front.cpp explains why it is also preloaded.
 void put_runtime_in_environment() {
-  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / "wavetank";
+  const fs::path folder = library_folder();
   const fs::path library = folder / WAVETANK_HSA_FILE;
   if (!fs::exists(library)) throw Error("the runtime, {}, is missing from {}", WAVETANK_HSA_FILE, folder.string());
   if (folder.string().find_first_of(":;") != std::string::npos) {
@@ -65,25 +82,31 @@ void put_runtime_in_environment() {
                 folder.string());
   }
   prepend_to_list("LD_LIBRARY_PATH", folder);
-  // A whole path outlasts a script that replaces LD_LIBRARY_PATH, but LD_PRELOAD would split it at a space.
-  prepend_to_list("LD_PRELOAD", folder.string().find(' ') == std::string::npos ? library : library.filename());
+  preload(library);
   prepend_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
-void write_report(const std::string& path, const std::vector<Finding>& findings) {
+void write_report(const std::string& path, const std::vector<Finding>& findings,
+                  const std::vector<Suppression>& suppressions) {
   Json report = report_header();
   report["findings"] = findings;
+  report["suppressions"] = Json::array();
+  for (const Suppression& one : suppressions) {
+    report["suppressions"].push_back({{"file", one.file}, {"line", one.line}, {"findings", one.findings}});
+  }
   write_file(path, json_text(report, 2) + '\n');
 }
 
 int run(const RunOptions& options, const Job& job) {
   check(options);
   const CheckOptions checks = options.checking.parsed();
+  std::vector<Suppression> suppressions = options.checking.suppressions();
   const Journal journal;
   Settings settings{
       .devices = choose_devices(options, job), .threads = options.threads, .journal = journal.path(), .check = checks};
   if (options.timeout) settings.deadline = timestamp() + u64(*options.timeout * kTimestampsPerSecond);
   settings.put_in_environment();
+  if (checks.has("memory")) put_memory_checker_in_environment();
 
   const Ending ending = run_process(job.body, settings.deadline, [&] { return journal.has_members(); });
 
@@ -103,8 +126,10 @@ int run(const RunOptions& options, const Job& job) {
     for (const Finding& finding : merged(faults)) print_message(summary(finding));
   }
   findings = merged(std::move(findings));
-  show_checkers_findings(findings);
-  if (!options.report.empty()) write_report(options.report, findings);
+  suppress(findings, suppressions);
+  show_checkers_findings(findings, suppressions);
+  if (!options.report.empty()) write_report(options.report, findings, suppressions);
+  if (!options.sarif.empty()) write_file(options.sarif, sarif_text(findings));
 
   if (!std::ranges::all_of(findings, &Finding::is_warning)) return kExitFinding;
   if (ending.signal != 0) die_of(ending.signal);
@@ -121,6 +146,7 @@ std::function<int(const Job&)> declare_run_options(Command& command) {
   command.choice("--engine", options->engine, {"auto", "interpreter", "jit"}, "What runs the kernels");
   options->checking.declare(command);
   command.option("--report", "FILE", options->report, "Write the findings as JSON, even if there are none");
+  command.option("--sarif", "FILE", options->sarif, "Write the findings as SARIF too");
   command.option("--timeout", "SECONDS", options->timeout, "Stop the program then, and show where each wave stands");
   return [options](const Job& job) { return run(*options, job); };
 }

@@ -1,10 +1,11 @@
 #include "cli/sarif.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/version.h"
 #include "binary/demangle.h"
@@ -60,20 +61,76 @@ Json result(const Violation& violation) {
           {"locations", Json::array({location(violation)})}};
 }
 
+Json location(const Place::Frame& frame) {
+  Json place = {{"logicalLocations", Json::array({{{"fullyQualifiedName", frame.function}, {"kind", "function"}}})}};
+  if (frame.line == 0) return place;
+  place["physicalLocation"] = {{"artifactLocation", {{"uri", uri_of(frame.file)}}},
+                               {"region", {{"startLine", frame.line}}}};
+  return place;
+}
+
+std::string rule_of(const Finding& finding) { return finding.check + '/' + finding.kind; }
+
+Json result(const Finding& finding) {
+  std::string text = finding.message + (finding.kernel.empty() ? "" : ", in " + short_name(finding.kernel)) + '.';
+  for (const std::string& note : finding.notes) text += ' ' + note;
+  Json json = {{"ruleId", rule_of(finding)},
+               {"level", finding.is_warning ? "warning" : "error"},
+               {"message", message(text)},
+               {"occurrenceCount", finding.count}};
+
+  const auto add = [&](const Frames& stack, const std::string& what) {
+    if (stack.empty()) return;
+    Json place = location(*user_frame(stack)), frames = Json::array();
+    place["message"] = message(what);
+    // Related locations must differ, and two accesses may be alike in all else.
+    if (json.contains("locations")) place["id"] = json["relatedLocations"].size();
+    json[json.contains("locations") ? "relatedLocations" : "locations"].push_back(place);
+    for (const Place::Frame& frame : stack) frames.push_back({{"location", location(frame)}});
+    json["stacks"].push_back({{"message", message(what)}, {"frames", frames}});
+  };
+  for (const Place& place : finding.accesses) {
+    add(place.stack,
+        fmt::format("{} by work-item ({}) of workgroup ({})", place.action.empty() ? place.instruction : place.action,
+                    fmt::join(place.workitem, ", "), fmt::join(place.workgroup, ", ")));
+  }
+  add(finding.host_stack, "called on the host");
+  if (finding.allocation) {
+    add(finding.allocation->freed_at, "freed on the host");
+    add(finding.allocation->allocated_at, "allocated on the host");
+  }
+  return json;
+}
+
+std::string log_of(const Json& rules, const Json& invocation, const Json& results) {
+  const Json driver = {{"name", "wavetank"}, {"version", this_version().version}, {"rules", rules}};
+  const Json run = {{"tool", {{"driver", driver}}}, {"invocations", Json::array({invocation})}, {"results", results}};
+  return json_text({{"version", "2.1.0"}, {"runs", Json::array({run})}}, 2) + '\n';
+}
+
 }  // namespace
 
 std::string sarif_text(const std::vector<Violation>& violations, const std::vector<std::string>& errors) {
-  Json driver = {{"name", "wavetank"}, {"version", this_version().version}};
+  Json rules = Json::array(), results = Json::array();
   for (const RuleInfo& rule : all_rules())
-    driver["rules"].push_back({{"id", rule.id}, {"shortDescription", message(rule.summary)}});
+    rules.push_back({{"id", rule.id}, {"shortDescription", message(rule.summary)}});
 
   Json invocation = {{"executionSuccessful", errors.empty()}};
   for (const std::string& error : errors)
     invocation["toolExecutionNotifications"].push_back({{"level", "error"}, {"message", message(error)}});
 
-  Json run = {{"tool", {{"driver", driver}}}, {"invocations", Json::array({invocation})}, {"results", Json::array()}};
-  for (const Violation& violation : violations) run["results"].push_back(result(violation));
-  return json_text({{"version", "2.1.0"}, {"runs", Json::array({run})}}, 2) + '\n';
+  for (const Violation& violation : violations) results.push_back(result(violation));
+  return log_of(rules, invocation, results);
+}
+
+std::string sarif_text(const std::vector<Finding>& findings) {
+  Json rules = Json::array(), results = Json::array();
+  std::set<std::string> named;
+  for (const Finding& finding : findings) {
+    if (named.insert(rule_of(finding)).second) rules.push_back({{"id", rule_of(finding)}});
+    results.push_back(result(finding));
+  }
+  return log_of(rules, {{"executionSuccessful", true}}, results);
 }
 
 }  // namespace wavetank

@@ -70,6 +70,8 @@ class Observer {
     bool rows = false;
     // LDS and scratch end where the launch says, not where the hardware rounds them to, and `strayed` is called.
     bool exact_bounds = false;
+    // Each Wave is one wave. Without this, two waves of 32 lanes may run as one of 64.
+    bool single_waves = true;
   };
 
   virtual ~Observer() = default;
@@ -95,6 +97,8 @@ class Observer {
   virtual void wave_ends(Wave& /*wave*/) {}
 
   virtual void strayed(Wave& /*wave*/, const Step* /*step*/, const Stray& /*stray*/) {}
+  // Also for exact bounds: `lanes` of a load or store are not in the extent of its first active lane.
+  virtual void lanes_parted(Wave& /*wave*/, const Step* /*step*/, u64 /*lanes*/, Access /*access*/) {}
 };
 
 // What any of a kernel's observers needs.
@@ -102,6 +106,11 @@ Observer::Needs needs_of(const Kernel& kernel);
 
 // Tells the wave's observers, and returns whether any of them needs exact bounds.
 bool report_stray(Wave& wave, const Step* step, const Stray& stray);
+void report_parted_lanes(Wave& wave, const Step* step, u64 lanes, Access access);
+
+// As `locate`, for an access that has yet to be made. It reports no stray, as the access itself will.
+struct Piece;
+Piece locate_ahead(Wave& wave, const Step* step, u32 lane, u32 done, u32 size, Access access);
 
 // A step that calls `(object->*kMember)(wave, step)`. The object goes in with `Step::set_pointer`; `dst`, `src`,
 // `control`, `scalar` and `constant[0]` are free for operands.

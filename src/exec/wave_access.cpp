@@ -7,8 +7,9 @@
 #include <tuple>
 
 #include "exec/buffer_resource.h"
+#include "exec/extent_cache.h"
 #include "exec/lane_access.h"
-#include "exec/workgroup.h"
+#include "exec/observer.h"
 
 namespace wavetank {
 namespace {
@@ -55,16 +56,6 @@ class Runs {
   const u32 bytes_;
   u32 count_ = 0;
   std::array<LaneRun, kMaxLanes> runs_;
-};
-
-// Keeps `locate` from reporting a stray lane, as the access itself will.
-class LookingAhead {
- public:
-  explicit LookingAhead(Wave& wave) : flag_(wave.workgroup->thread().is_looking_ahead) { flag_ = true; }
-  ~LookingAhead() { flag_ = false; }
-
- private:
-  bool& flag_;
 };
 
 class Announcement {
@@ -188,7 +179,7 @@ class Announcement {
   bool tell_scratch() {
     spell_out_address();
     const u32 lane = wave_.first_active_lane();
-    const auto [space, address] = place_of(locate_ahead(lane, 0));
+    const auto [space, address] = place_of(piece_of(lane, 0));
     Runs runs(bytes_);
     if (space != MemorySpace::kScratch || !add_offsets(runs, address - wave_.row(step_->src[0])[lane]) ||
         runs.end() * wave_.lanes > wave_.scratch_bytes)
@@ -206,10 +197,7 @@ class Announcement {
     }
   }
 
-  Piece locate_ahead(u32 lane, u32 done) const {
-    const LookingAhead looking_ahead(wave_);
-    return locate(wave_, step_, lane, done, bytes_, access_);
-  }
+  Piece piece_of(u32 lane, u32 done) const { return locate_ahead(wave_, step_, lane, done, bytes_, access_); }
 
   std::pair<MemorySpace, u64> place_of(const Piece& piece) const {
     const u64 address = reinterpret_cast<u64>(piece.data);
@@ -230,7 +218,7 @@ class Announcement {
     pieces.reserve(wave_.lanes);
     for (const u32 lane : LanesOf(wave_.exec())) {
       for (u32 done = 0; done < bytes_;) {
-        const Piece piece = locate_ahead(lane, done);
+        const Piece piece = piece_of(lane, done);
         const auto [space, address] = place_of(piece);
         if (piece.data != nullptr) pieces.push_back({{space, done, piece.size}, lane, address});
         done += piece.size;

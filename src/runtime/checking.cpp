@@ -62,7 +62,7 @@ std::shared_ptr<Kernel> Checking::prepared(const std::shared_ptr<LoadedCode>& co
   return code->prepared(kernel, [&](Kernel& ready) {
     {
       const std::scoped_lock lock(code_mutex_);
-      kept_code_.insert(code);
+      if (kept_code_.insert(code).second) add_variables(*code);
     }
     const bool is_chosen = pattern_.matches(demangle(kernel.name));
     std::vector<Observer*> observers;
@@ -74,6 +74,71 @@ std::shared_ptr<Kernel> Checking::prepared(const std::shared_ptr<LoadedCode>& co
     if (!observers.empty()) observers.push_back(this);
     observe_kernel(ready, std::move(observers));
   });
+}
+
+void Checking::add_variables(const LoadedCode& code) {
+  const CodeObject& object = code.object();
+  for (const Segment& segment : object.segments()) {
+    if (!segment.writable && segment.memory_size != 0) ledger_.protect(code.base() + segment.address);
+  }
+
+  std::vector<Symbol> symbols = object.symbols();
+  std::erase_if(symbols, [&](const Symbol& symbol) {
+    return symbol.type != Symbol::Type::kObject || !symbol.defined || symbol.absolute || symbol.size == 0 ||
+           code.find_kernel(code.address_of(symbol)) != nullptr;
+  });
+  std::ranges::sort(symbols, {},
+                    [](const Symbol& symbol) { return std::tuple(symbol.address, ~symbol.size, symbol.name); });
+  const bool is_stripped = object.elf().find_section(SHT_SYMTAB) == nullptr;
+  u64 covered = 0;
+  for (auto symbol = symbols.begin(); symbol != symbols.end(); ++symbol) {
+    if (symbol->address < covered) continue;
+    covered = symbol->address + symbol->size;
+    // What lies between the variables of these sections is padding. In others it may be constants that have no name.
+    const std::string_view section = object.elf().name(object.elf().section(symbol->section));
+    const auto next =
+        std::find_if(symbol, symbols.end(), [&](const Symbol& other) { return other.address >= covered; });
+    const bool is_padded = !is_stripped && (section == ".data" || section == ".bss") && next != symbols.end() &&
+                           next->section == symbol->section;
+    const u64 begin = code.address_of(*symbol);
+    ledger_.divide({begin, code.base() + (is_padded ? next->address : covered)}, Region::Kind::kVariable);
+    ledger_.add_part({.begin = begin,
+                      .size = symbol->size,
+                      .what = "variable " + demangle(symbol->name),
+                      .writable = symbol->writable,
+                      .kind = Region::Kind::kVariable});
+  }
+}
+
+void Checking::create_pool(u64 address, u64 size) {
+  const Ledger::Entry around = ledger_.region_at(address);
+  if (!around || size > around->end() - address) {
+    throw Error("wavetank_pool_create is ignored: its {} at {:#x} are not within one allocation", bytes_text(size),
+                address);
+  }
+  ledger_.join({address, address + size});
+  ledger_.divide({address, address + size}, Region::Kind::kPoolBlock);
+  runtime_.memory.wait_for_caches();
+}
+
+void Checking::destroy_pool(u64 address) { ledger_.join({address, address + 1}); }
+
+void Checking::allocate_block(u64 address, u64 size) {
+  if (size == 0) return;
+  const Region block{.begin = address, .size = size, .what = "pool block", .kind = Region::Kind::kPoolBlock};
+  if (!ledger_.add_part(block)) {
+    throw Error("wavetank_pool_allocate is ignored: its {} at {:#x} are not in a pool, or are in another block",
+                bytes_text(size), address);
+  }
+  for (const auto& checker : checkers_) checker->region_added(block);
+}
+
+void Checking::free_block(u64 address) {
+  for (const auto& checker : checkers_) checker->free_asked(address, true);
+  const Ledger::Entry block = ledger_.remove_part(address);
+  if (!block) return;
+  runtime_.memory.wait_for_caches();
+  for (const auto& checker : checkers_) checker->region_removed(block->region);
 }
 
 // A lock has a second region, at its alias.
@@ -95,11 +160,14 @@ Extent Checking::narrowed(Extent pages, u64 address, Access access) const {
 }
 
 void Checking::host_asks_to(std::string_view what, Access access, u64 address, u64 size) {
+  // Any other address may be the host's own memory, whose bounds are not known.
+  const Ledger::Entry owner = ledger_.owner_of(address);
+  if (!runtime_.allocator.reserves(address) && (!owner || owner->region.kind != Region::Kind::kVariable)) return;
   for (const auto& checker : checkers_) checker->transfer_asked(what, access, address & ~kAliasBit, size);
 }
 
 void Checking::host_asks_to_free(u64 address) {
-  for (const auto& checker : checkers_) checker->free_asked(address);
+  for (const auto& checker : checkers_) checker->free_asked(address, false);
 }
 
 void Checking::transferred(const HostTransfer& transfer) {

@@ -28,6 +28,12 @@ class Checking : private MemoryWatcher, private Observer {
   void host_asks_to_free(u64 address);
   void transferred(const HostTransfer& transfer);
 
+  // See include/wavetank/pool.h. The first and third throw an Error if the range cannot be what it is said to be.
+  void create_pool(u64 address, u64 size);
+  void destroy_pool(u64 address);
+  void allocate_block(u64 address, u64 size);
+  void free_block(u64 address);
+
   // As describe_fault, with what the checkers know besides.
   Finding describe(const Fault& fault);
 
@@ -40,6 +46,8 @@ class Checking : private MemoryWatcher, private Observer {
  private:
   Checking(Runtime& runtime, const Settings& settings);
 
+  Needs needs() const override { return {.single_waves = false}; }
+  void add_variables(const LoadedCode& code);
   void added(const Region& region) override;
   void removed(const Region& region) override;
   Extent narrowed(Extent pages, u64 address, Access access) const override;

@@ -8,3 +8,6 @@ add_dependencies(check_tests wavetank planted_launcher)
 target_compile_definitions(check_tests PRIVATE
   PLANTED_LAUNCHER="$<TARGET_FILE:planted_launcher>"
   PLANTED_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/kernels")
+
+# These need HIP, so they have a program of their own.
+add_subdirectory(hip)

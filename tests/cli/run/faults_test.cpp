@@ -1,10 +1,9 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "support/process.h"
+#include "support/report.h"
 
 namespace wavetank::test {
 namespace {
@@ -13,26 +12,7 @@ using nlohmann::json;
 using testing::HasSubstr;
 using testing::Not;
 
-int line_of(std::string_view marker) {
-  const std::string source = read_file(MISTAKES_SOURCE);
-  const std::string before = source.substr(0, source.find(fmt::format("// [{}]", marker)));
-  return int(std::ranges::count(before, '\n')) + 1;
-}
-
-struct Reported : Outcome {
-  json findings;
-};
-
-Reported run_reporting(const std::vector<std::string>& arguments) {
-  const TempFolder folder;
-  std::vector<std::string> all{"run", "--report", folder / "report.json"};
-  all.insert(all.end(), arguments.begin(), arguments.end());
-  Outcome outcome = run_wavetank(all);
-  const json report = json::parse(read_file(folder / "report.json"));
-  EXPECT_EQ(report.at("schema"), 1);
-  EXPECT_TRUE(report.at("tool").contains("commit"));
-  return {std::move(outcome), report.at("findings")};
-}
+int line_of(std::string_view marker) { return marked_line(MISTAKES_SOURCE, marker); }
 
 TEST(Faults, NoneMeansSilenceAndAnEmptyReport) {
   const Reported run = run_reporting({"--", MISTAKES, "none"});

@@ -1,0 +1,39 @@
+// What programs tell the checkers through include/wavetank/pool.h, and HIP's calls through src/preload.
+#include <wavetank/pool.h>
+
+#include "hsa/api.h"
+
+using namespace wavetank;
+
+namespace {
+
+void receive(Checking& checking, int event, u64 address, u64 size) {
+  switch (event) {
+    case kWavetankPoolCreated:
+      return checking.create_pool(address, size);
+    case kWavetankPoolDestroyed:
+      return checking.destroy_pool(address);
+    case kWavetankBlockAllocated:
+      return checking.allocate_block(address, size);
+    case kWavetankBlockFreed:
+      return checking.free_block(address);
+    case kWavetankCopyReads:
+      return checking.host_asks_to("copy", Access::kRead, address, size);
+    case kWavetankCopyWrites:
+      return checking.host_asks_to("copy", Access::kWrite, address, size);
+    case kWavetankFillWrites:
+      return checking.host_asks_to("fill", Access::kWrite, address, size);
+    case kWavetankFreeRefused:
+      return checking.host_asks_to_free(address);
+    default:
+      return;
+  }
+}
+
+}  // namespace
+
+extern "C" hsa_status_t hsa_wavetank_receive(int event, const void* address, size_t size) {
+  return with_runtime([&](Runtime& runtime) {
+    if (runtime.checking) receive(*runtime.checking, event, address_of(address) & ~kAliasBit, size);
+  });
+}
