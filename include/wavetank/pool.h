@@ -16,7 +16,8 @@ enum WavetankEvent {
   kWavetankCopyReads = 5,
   kWavetankCopyWrites = 6,
   kWavetankFillWrites = 7,
-  kWavetankFreeRefused = 8
+  kWavetankFreeAsked = 8,
+  kWavetankFreeRefused = 9
 };
 
 /* Only wavetank's stand-in for the HSA runtime has the function that this looks for. */

@@ -30,7 +30,7 @@ constexpr Mistake kBadCopy{"memory", "bad-copy"};
 constexpr Mistake kLeak{"memory", "leak"};
 
 // What a dispatch reads after a fault is wrong, so it may never end.
-constexpr auto kTimeAfterFault = std::chrono::seconds(2);
+constexpr auto kTimeAfterFault = std::chrono::seconds(1);
 
 bool is_part(const Ledger::Entry& entry) { return entry && entry->region.kind >= Kind::kVariable; }
 
@@ -132,8 +132,9 @@ class MemoryChecker : public Checker {
     if (size == 0 || bytes.holds(address, size)) return;
     const Ledger::Entry nearest = owner ? owner : ledger_.nearest(address);
     const bool is_freed = nearest && nearest->freed_at && nearest->holds(address);
-    Sighting sighting{.message = fmt::format("a {} {} {} {}", what, access == Access::kRead ? "reads" : "writes",
-                                             bytes_text(size), is_freed ? "of freed memory" : "out of bounds"),
+    Sighting sighting{.message = fmt::format("{} of {} that {} {}", what, bytes_text(size),
+                                             access == Access::kRead ? "reads" : "writes",
+                                             is_freed ? "freed memory" : "out of bounds"),
                       .address = address,
                       .owner = nearest};
     if (owner)
@@ -153,7 +154,7 @@ class MemoryChecker : public Checker {
     const Ledger::Entry nearest = live ? live : ledger_.nearest(address);
     if (starts_here(nearest) && nearest->freed_at)
       return sightings_.report_from_host(kDoubleFree, {.message = "double free", .address = address, .owner = nearest});
-    Sighting sighting{.message = "free of an address that was not allocated"};
+    Sighting sighting{.message = "free of an address at which no allocation starts"};
     if (nearest && nearest->holds(address)) {
       sighting.address = address;
       sighting.owner = nearest;

@@ -7,7 +7,8 @@ using namespace wavetank;
 
 namespace {
 
-void receive(Checking& checking, int event, u64 address, u64 size) {
+void receive(Runtime& runtime, int event, u64 address, u64 size) {
+  Checking& checking = *runtime.checking;
   switch (event) {
     case kWavetankPoolCreated:
       return checking.create_pool(address, size);
@@ -23,8 +24,11 @@ void receive(Checking& checking, int event, u64 address, u64 size) {
       return checking.host_asks_to("copy", Access::kWrite, address, size);
     case kWavetankFillWrites:
       return checking.host_asks_to("fill", Access::kWrite, address, size);
+    // HIP may know of memory that the runtime does not, so any other address is judged only once HIP has refused it.
+    case kWavetankFreeAsked:
     case kWavetankFreeRefused:
-      return checking.host_asks_to_free(address);
+      if (runtime.allocator.reserves(address) == (event == kWavetankFreeAsked)) checking.host_asks_to_free(address);
+      return;
     default:
       return;
   }
@@ -34,6 +38,6 @@ void receive(Checking& checking, int event, u64 address, u64 size) {
 
 extern "C" hsa_status_t hsa_wavetank_receive(int event, const void* address, size_t size) {
   return with_runtime([&](Runtime& runtime) {
-    if (runtime.checking) receive(*runtime.checking, event, address_of(address) & ~kAliasBit, size);
+    if (runtime.checking) receive(runtime, event, address_of(address) & ~kAliasBit, size);
   });
 }

@@ -51,6 +51,8 @@ int fill(Real& real, void* to, int value, size_t size, Rest... rest) {
 }
 
 int release(Real& real, void* address) {
+  // HIP frees a whole allocation for any address in it.
+  wavetank_tell(kWavetankFreeAsked, address, 0);
   const int status = real(address);
   if (status != kHipSuccess) wavetank_tell(kWavetankFreeRefused, address, 0);
   return status;

@@ -110,9 +110,7 @@ TEST_F(Reports, LeaveOutWhatIsSuppressed) {
 
 TEST(CheckOptions, AreRefusedWithTheCause) {
   const TempFolder folder;
-  const auto rules = [&, count = 0](std::string_view text) mutable {
-    return folder.write(std::to_string(++count), text);
-  };
+  auto rules = [&, count = 0](std::string_view text) mutable { return folder.write(std::to_string(++count), text); };
   const struct {
     std::vector<std::string> options;
     const char* says;

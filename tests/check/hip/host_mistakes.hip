@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+__constant__ int factors[4];
+
 namespace {
 
 bool bug = false;
@@ -54,7 +56,6 @@ __global__ void wait_for(int* flag) {
   while (atomicAdd_system(flag, 0) == 0) __builtin_amdgcn_s_sleep(1);
 }
 
-__constant__ int factors[4];
 __global__ void scale(int* array) { array[threadIdx.x] *= factors[threadIdx.x % 4]; }
 
 __global__ void vote(int* votes) {
@@ -88,9 +89,10 @@ void copy_too_much() {
 
 void free_wrongly() {
   int* array = zeros();
-  if (bug) ignore(hipFree(array + 1));  // finds invalid-free
   must(hipFree(array));
   ignore(hipFree(bug ? array : nullptr));  // finds double-free
+  ignore(hipFree(bug ? &array : nullptr));  // finds invalid-free
+  ignore(hipFree(zeros() + bug));  // finds invalid-free
 }
 
 void leak() {

@@ -29,7 +29,7 @@ PLANTED(gather_with_a_bad_index, 1, 64) {
 }
 
 PLANTED(one_byte_too_far, 1, 1) {
-  reinterpret_cast<char*>(out)[4 * kCount + zero - (kBug ? 0 : 1)] = 1;  // finds out-of-bounds
+  reinterpret_cast<char*>(out)[4 * kCount + zero - (kBug ? 0 : 1)] = in[t];  // finds out-of-bounds
 }
 
 // Three of its four bytes are in bounds.
@@ -134,7 +134,7 @@ PLANTED(too_little_dynamic_lds, 1, 64, lds = 200) {
 }
 
 PLANTED(one_byte_past_lds, 1, 1, lds = 7) {
-  reinterpret_cast<char*>(dynamic_lds)[zero + (kBug ? 7 : 6)] = 1;  // finds lds-out-of-bounds
+  reinterpret_cast<char*>(dynamic_lds)[zero + (kBug ? 7 : 6)] = in[t];  // finds lds-out-of-bounds
 }
 
 PLANTED(negative_lds_index, 1, 64, lds = 256) {
@@ -147,7 +147,8 @@ PLANTED(past_lds_through_a_flat_pointer, 1, 64, lds = 256) {
 }
 
 PLANTED(misaligned_lds_atomic, 1, 1, lds = 64) {
-  ATOMIC_ADD(reinterpret_cast<long*>(dynamic_lds + zero + (kBug ? 1 : 2)), 1);  // finds misaligned-atomic
+  long* const counter = reinterpret_cast<long*>(dynamic_lds + zero + (kBug ? 1 : 2));
+  ATOMIC_ADD(counter, 1);  // finds misaligned-atomic
 }
 
 // Scratch. The overrun is within the page that hardware would give the wave.
