@@ -17,7 +17,8 @@ enum WavetankEvent {
   kWavetankCopyWrites = 6,
   kWavetankFillWrites = 7,
   kWavetankFreeAsked = 8,
-  kWavetankFreeRefused = 9
+  kWavetankFreeRefused = 9,
+  kWavetankProgramAllocated = 10
 };
 
 /* Only wavetank's stand-in for the HSA runtime has the function that this looks for. */

@@ -4,6 +4,7 @@
 #include <execinfo.h>
 
 #include <array>
+#include <string_view>
 
 namespace wavetank {
 namespace {
@@ -35,7 +36,6 @@ ProgramStack::ProgramStack(const HostStack& whole) {
       // HIP reaches some of its own code through other libraries, such as by call_once.
       frames.clear();
       is_in_hip = true;
-      hip_function = module.dli_sname != nullptr ? module.dli_sname : "";
     } else if (module.dli_fbase != own_module && !is_named(module, "libwavetank-") &&
                !is_named(module, "libhsa-runtime64.") && !is_named(module, "libc.so")) {
       frames.push_back(address);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string_view>
 #include <vector>
 
 #include "base/types.h"
@@ -18,7 +17,6 @@ struct ProgramStack {
 
   HostStack frames;
   bool is_in_hip = false;
-  std::string_view hip_function;  // That the program called, if it has a name.
 };
 
 }  // namespace wavetank

@@ -47,12 +47,22 @@ void Ledger::remove(const Region& region) {
   note_freed(*regions_.extract(found).mapped());
 }
 
-void Ledger::protect(u64 begin) {
+// Others may hold the entry, so it is replaced.
+void Ledger::change(u64 begin, void (*edit)(LedgerEntry&)) {
   const std::unique_lock lock(mutex_);
-  Entry& entry = regions_.find(begin)->second;
-  LedgerEntry changed = *entry;
-  changed.region.writable = false;
-  entry = std::make_shared<LedgerEntry>(std::move(changed));
+  const auto found = regions_.find(begin);
+  if (found == regions_.end()) return;
+  auto changed = std::make_shared<LedgerEntry>(*found->second);
+  edit(*changed);
+  found->second = std::move(changed);
+}
+
+void Ledger::protect(u64 begin) {
+  change(begin, [](LedgerEntry& entry) { entry.region.writable = false; });
+}
+
+void Ledger::claim(u64 begin) {
+  change(begin, [](LedgerEntry& entry) { entry.is_claimed = true; });
 }
 
 void Ledger::retire(Extent bytes) {
@@ -69,7 +79,10 @@ bool Ledger::was_whole_since(Extent bytes, Clock::time_point time) const {
 
 void Ledger::divide(Extent area, Region::Kind of_parts) {
   const std::unique_lock lock(mutex_);
-  if (of_parts == Region::Kind::kPoolBlock) retire(area);
+  if (of_parts == Region::Kind::kPoolBlock) {
+    retire(area);
+    has_had_pools_ = true;
+  }
   area_ends_[area.begin] = area.end;
 }
 
@@ -88,6 +101,9 @@ bool Ledger::add_part(const Region& part) {
   if (part.size == 0 || !area || !area->holds(part.begin, part.size)) return false;
   const auto last = at_or_before(parts_, part.begin + part.size - 1);
   if (last != parts_.end() && last->second->end() > part.begin) return false;
+  if (last != parts_.end() && last->second->end() == part.begin && last->second->region.size > sizeof(u64) &&
+      part.writable)
+    has_touching_arrays_ = true;
   parts_.emplace(part.begin, std::move(entry));
   return true;
 }

@@ -1,6 +1,7 @@
 // What each byte of memory belongs to, and where on the host that was made and freed.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <deque>
 #include <map>
@@ -16,6 +17,7 @@ struct LedgerEntry {
   Region region;
   HostStack made_at;
   std::optional<HostStack> freed_at;
+  bool is_claimed = false;  // HIP made it for the program, and not for itself.
 
   u64 end() const { return region.begin + region.size; }
   bool holds(u64 address) const { return address - region.begin < region.size; }
@@ -35,6 +37,7 @@ class Ledger {
 
   // Makes the region that starts at `begin` read-only, whatever the MemoryMap lets through.
   void protect(u64 begin);
+  void claim(u64 begin);
 
   void divide(Extent area, Region::Kind of_parts);
   // Forgets the divided areas that start in `range`, and their parts.
@@ -56,13 +59,19 @@ class Ledger {
   Entry nearest(u64 address) const;
   std::vector<Entry> live_regions() const;
 
+  bool has_had_pools() const { return has_had_pools_; }
+  // Whether a writable variable has ever followed an array with no padding between.
+  bool has_touching_arrays() const { return has_touching_arrays_; }
+
  private:
   Entry find_region(u64 address) const;
+  void change(u64 begin, void (*edit)(LedgerEntry&));
   void retire(Extent bytes);
   Entry part_at(u64 address) const;
   std::optional<Extent> area_at(u64 address) const;
   void note_freed(const LedgerEntry& entry);
 
+  std::atomic<bool> has_had_pools_ = false, has_touching_arrays_ = false;
   mutable std::shared_mutex mutex_;
   std::multimap<u64, Entry> regions_;  // By begin, as are the next two.
   std::map<u64, Entry> parts_;

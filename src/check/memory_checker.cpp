@@ -34,11 +34,8 @@ constexpr auto kTimeAfterFault = std::chrono::seconds(1);
 
 bool is_part(const Ledger::Entry& entry) { return entry && entry->region.kind >= Kind::kVariable; }
 
-// HIP allocates for itself too, and frees little of that.
-bool is_programs_own(const LedgerEntry& allocation) {
-  const ProgramStack stack(allocation.made_at);
-  const auto is_called = [&](std::string_view start) { return stack.hip_function.starts_with(start); };
-  return !stack.is_in_hip || is_called("hipMalloc") || is_called("hipExtMalloc") || is_called("hipMemAlloc");
+bool is_programs_to_free(const LedgerEntry& entry) {
+  return entry.is_claimed || (entry.region.kind == Kind::kDeviceAllocation && !ProgramStack(entry.made_at).is_in_hip);
 }
 
 // One lane's stray access, to be judged.
@@ -70,7 +67,25 @@ class Suspect {
   const u64 address;
 };
 
-class MemoryChecker : public Checker {
+class GlobalAccessWeaver : public Weaver {
+ public:
+  explicit GlobalAccessWeaver(AccessListener& listener) : listener_(listener) {}
+
+  AccessListener* listener_for(Emitter& /*out*/, size_t /*site*/, const AccessSite& access) override {
+    return access.is_scalar() || access.space == Space::kLds || access.space == Space::kScratch ? nullptr : &listener_;
+  }
+
+ private:
+  AccessListener& listener_;
+};
+
+bool may_name_a_variable(const FlowGraph& code) {
+  return std::ranges::any_of(code.sites, [](const Site& site) {
+    return site.instruction && site.instruction->opcode->operation == "s_getpc_b64";
+  });
+}
+
+class MemoryChecker : public Checker, private AccessListener {
  public:
   explicit MemoryChecker(const CheckContext& context)
       : options_(context.options), sightings_(context.sightings), ledger_(context.ledger) {}
@@ -81,7 +96,8 @@ class MemoryChecker : public Checker {
 
   std::unique_ptr<Weaver> weaver(Kernel& kernel, const FlowGraph& code) override {
     kernel.attached.get<LoadWidths>().add(code);
-    return nullptr;
+    const bool may_cross = ledger_.has_had_pools() || (ledger_.has_touching_arrays() && may_name_a_variable(code));
+    return may_cross ? std::make_unique<GlobalAccessWeaver>(static_cast<AccessListener&>(*this)) : nullptr;
   }
 
   Extent narrowed(Extent pages, u64 address, Access access) const override {
@@ -95,30 +111,6 @@ class MemoryChecker : public Checker {
     const Suspect suspect(wave, step, stray);
     if (stray.space == MemorySpace::kLds) return judge_in_lds(suspect);
     stray.would_fault ? report_fault(suspect) : judge_in_pages(suspect);
-  }
-
-  // Where blocks or variables touch, an overrun lands in bounds. It shows only as a row of lanes that runs on from one
-  // into the next.
-  void lanes_parted(Wave& wave, const Step* step, u64 lanes, Access access) override {
-    const u64 together = wave.exec() & ~lanes;
-    for (const u32 lane : LanesOf((lanes & together << 1) | (together & lanes << 1))) {
-      const Piece before = locate_ahead(wave, step, lane - 1, 0, step->bytes, access);
-      const Piece here = locate_ahead(wave, step, lane, 0, step->bytes, access);
-      if (here.is_local || before.data == nullptr || before.data + step->bytes != here.data) continue;
-      const Suspect suspect(wave, step,
-                            {MemorySpace::kGlobal, reinterpret_cast<u64>(here.data), step->bytes, access, lane});
-      const Ledger::Entry left = ledger_.owner_of(suspect.address - 1), entered = ledger_.owner_of(suspect.address);
-      if (!is_part(left) || !is_part(entered) || left == entered || left->region.size <= step->bytes ||
-          was_in_bounds_at_launch(suspect, {suspect.address - 1, suspect.address + 1}))
-        continue;
-      sightings_.report(suspect.occurrence(kOutOfBounds), [&] {
-        Sighting sighting = suspect.sighting("out of bounds");
-        sighting.owner = left;
-        sighting.notes = {fmt::format("The wave's lanes run on from there into the {} of {} that follows it.",
-                                      entered->region.what, bytes_text(entered->region.size))};
-        return sighting;
-      });
-    }
   }
 
   void workgroup_rests(Workgroup& /*workgroup*/) override { end_run_if_overdue(); }
@@ -167,6 +159,34 @@ class MemoryChecker : public Checker {
   }
 
  private:
+  // Where blocks or variables touch, an overrun lands in bounds. It shows only as a row of lanes that runs on from one
+  // into the next.
+  void accessed(Wave& wave, const WaveAccess& access) override {
+    if (access.space != MemorySpace::kGlobal) return;
+    const Access direction = access.site.kind == AccessKind::kRead ? Access::kRead : Access::kWrite;
+    for (const LaneRun& run : access.runs) {
+      if (run.lanes == 1 || !access.is_contiguous(run)) continue;
+      const Extent* first = wave.extents->find(&access.step, run.address, access.bytes, direction);
+      if (first == nullptr || first->end > run.address_of(run.lanes - 1)) continue;
+      const u32 lane = run.first_lane + (first->end - run.address) / access.bytes;
+      judge_crossing({wave, &access.step, {MemorySpace::kGlobal, first->end, access.bytes, direction, lane}});
+    }
+  }
+
+  void judge_crossing(const Suspect& suspect) {
+    const Ledger::Entry left = ledger_.owner_of(suspect.address - 1), entered = ledger_.owner_of(suspect.address);
+    if (!is_part(left) || !is_part(entered) || left == entered || left->region.size <= suspect.stray.size ||
+        was_in_bounds_at_launch(suspect, {suspect.address - 1, suspect.address + 1}))
+      return;
+    sightings_.report(suspect.occurrence(kOutOfBounds), [&] {
+      Sighting sighting = suspect.sighting("out of bounds");
+      sighting.owner = left;
+      sighting.notes = {fmt::format("The wave's lanes run on from there into the {} of {} that follows it.",
+                                    entered->region.what, bytes_text(entered->region.size))};
+      return sighting;
+    });
+  }
+
   void judge_in_lds(const Suspect& suspect) {
     const u32 size = suspect.wave.lds_bytes;
     if (suspect.stray.address + suspect.used_bytes() <= size) return;
@@ -240,14 +260,13 @@ class MemoryChecker : public Checker {
   void report_leaks() {
     std::map<HostStack, std::vector<Ledger::Entry>> by_stack;
     for (const Ledger::Entry& entry : ledger_.live_regions())
-      if (entry->region.kind == Kind::kDeviceAllocation && is_programs_own(*entry))
-        by_stack[entry->made_at].push_back(entry);
+      if (is_programs_to_free(*entry)) by_stack[entry->made_at].push_back(entry);
     for (const auto& [stack, leaked] : by_stack) {
       const auto size_of = [](const Ledger::Entry& entry) { return entry->region.size; };
       const Ledger::Entry largest = std::ranges::max(leaked, {}, size_of);
       const bool sizes_differ = size_of(std::ranges::min(leaked, {}, size_of)) != size_of(largest);
       sightings_.report_from_host(kLeak,
-                                  {.message = fmt::format("leak of a device allocation of {}{}",
+                                  {.message = fmt::format("leak of a {} of {}{}", largest->region.what,
                                                           sizes_differ ? "up to " : "", bytes_text(size_of(largest))),
                                    .owner = largest},
                                   leaked.size());

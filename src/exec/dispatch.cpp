@@ -95,7 +95,9 @@ Dispatch::Dispatch(Launch accepted, GlobalWaveSync& global_sync, const std::func
   scratch_bytes = round_up(u64{launch.scratch_bytes} * code.lanes, kPageBytes);
   max_resident = max_resident_workgroups(*this);
   user_scalars = user_scalars_of(launch);
-  has_exact_bounds = needs_of(kernel()).exact_bounds;
+  const Observer::Needs needs = needs_of(kernel());
+  has_exact_bounds = needs.exact_bounds;
+  needs_single_waves = needs.single_waves;
   if (has_exact_bounds) {
     lds_bytes = launch.lds_bytes;
     scratch_bytes = round_up(launch.scratch_bytes, 4) * code.lanes;

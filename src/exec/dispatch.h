@@ -29,6 +29,7 @@ struct Dispatch {
   u32 lds_bytes = 0;              // As granted.
   u64 scratch_bytes = 0;          // For each wave.
   bool has_exact_bounds = false;  // An observer wants those two not to be rounded up.
+  bool needs_single_waves = false;
   // How many workgroups the real device holds at once. A kernel may count on that many running side by side.
   u64 max_resident = 0;
   // The scalar registers that are the same for every wave.

@@ -161,7 +161,6 @@ void transfer_bytes(Wave& wave, const Step* step, u32 lane, u8* data, u32 size, 
 }
 
 void transfer_lanes(Wave& wave, const Step* step, u64 lanes, Access access) {
-  if (lanes != wave.exec()) report_parted_lanes(wave, step, lanes, access);
   const u32 dwords = divide_up(step->bytes, 4);
   for (const u32 lane : LanesOf(lanes)) {
     std::array<u32, 4> data{};

@@ -4,15 +4,6 @@
 #include "exec/workgroup.h"
 
 namespace wavetank {
-namespace {
-
-// Null unless it has exact bounds.
-const Kernel* bounded_kernel(const Wave& wave) {
-  const Kernel* kernel = wave.services->program->traits().observed;
-  return kernel != nullptr && wave.workgroup->dispatch().has_exact_bounds ? kernel : nullptr;
-}
-
-}  // namespace
 
 Observer::Needs needs_of(const Kernel& kernel) {
   Observer::Needs all{.single_waves = false};
@@ -27,16 +18,11 @@ Observer::Needs needs_of(const Kernel& kernel) {
 }
 
 bool report_stray(Wave& wave, const Step* step, const Stray& stray) {
-  const Kernel* kernel = bounded_kernel(wave);
-  if (kernel == nullptr) return false;
+  const Kernel* kernel = wave.services->program->traits().observed;
+  if (kernel == nullptr || !wave.workgroup->dispatch().has_exact_bounds) return false;
   if (!wave.workgroup->thread().is_looking_ahead)
     for (Observer* observer : kernel->observers) observer->strayed(wave, step, stray);
   return true;
-}
-
-void report_parted_lanes(Wave& wave, const Step* step, u64 lanes, Access access) {
-  if (const Kernel* kernel = bounded_kernel(wave))
-    for (Observer* observer : kernel->observers) observer->lanes_parted(wave, step, lanes, access);
 }
 
 // If it throws, the thread runs no more waves.

@@ -97,8 +97,6 @@ class Observer {
   virtual void wave_ends(Wave& /*wave*/) {}
 
   virtual void strayed(Wave& /*wave*/, const Step* /*step*/, const Stray& /*stray*/) {}
-  // Also for exact bounds: `lanes` of a load or store are not in the extent of its first active lane.
-  virtual void lanes_parted(Wave& /*wave*/, const Step* /*step*/, u64 /*lanes*/, Access /*access*/) {}
 };
 
 // What any of a kernel's observers needs.
@@ -106,7 +104,6 @@ Observer::Needs needs_of(const Kernel& kernel);
 
 // Tells the wave's observers, and returns whether any of them needs exact bounds.
 bool report_stray(Wave& wave, const Step* step, const Stray& stray);
-void report_parted_lanes(Wave& wave, const Step* step, u64 lanes, Access access);
 
 // As `locate`, for an access that has yet to be made. It reports no stray, as the access itself will.
 struct Piece;

@@ -64,7 +64,7 @@ void Workgroup::start(const Dispatch& dispatch, u64 index) {
 bool Workgroup::may_run_as_twins() const {
   const Kernel& kernel = dispatch_->kernel();
   return kernel.program.traits().lanes != kMaxLanes && wave_count_ % 2 == 0 && dispatch_->scratch_bytes == 0 &&
-         kernel.first_scalars.workgroup_info == kDiscardSlot && kernel.observers.empty();
+         kernel.first_scalars.workgroup_info == kDiscardSlot && !dispatch_->needs_single_waves;
 }
 
 void Workgroup::number_workitems() {

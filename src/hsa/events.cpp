@@ -29,6 +29,8 @@ void receive(Runtime& runtime, int event, u64 address, u64 size) {
     case kWavetankFreeRefused:
       if (runtime.allocator.reserves(address) == (event == kWavetankFreeAsked)) checking.host_asks_to_free(address);
       return;
+    case kWavetankProgramAllocated:
+      return checking.hip_allocated_for_program(address);
     default:
       return;
   }

@@ -50,6 +50,14 @@ int fill(Real& real, void* to, int value, size_t size, Rest... rest) {
   return real(to, value, size, rest...);
 }
 
+// HIP allocates for itself too, even within these calls, and frees little of that.
+template <typename... Rest>
+int allocate(Real& real, void** result, Rest... rest) {
+  const int status = real(result, rest...);
+  if (status == kHipSuccess) wavetank_tell(kWavetankProgramAllocated, *result, 0);
+  return status;
+}
+
 int release(Real& real, void* address) {
   // HIP frees a whole allocation for any address in it.
   wavetank_tell(kWavetankFreeAsked, address, 0);
@@ -69,6 +77,11 @@ int release(Real& real, void* address) {
 // NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
+WAVETANK_WRAP(hipMalloc, allocate, (void** result, size_t size), result, size)
+WAVETANK_WRAP(hipHostMalloc, allocate, (void** result, size_t size, unsigned flags), result, size, flags)
+WAVETANK_WRAP(hipMallocManaged, allocate, (void** result, size_t size, unsigned flags), result, size, flags)
+WAVETANK_WRAP(hipExtMallocWithFlags, allocate, (void** result, size_t size, unsigned flags), result, size, flags)
+WAVETANK_WRAP(hipMallocPitch, allocate, (void** result, size_t* pitch, size_t width, size_t height), result, pitch, width, height)
 WAVETANK_WRAP(hipFree, release, (void* at), at)
 WAVETANK_WRAP(hipHostFree, release, (void* at), at)
 WAVETANK_WRAP(hipMemset, fill, (void* to, int value, size_t size), to, value, size)

@@ -26,6 +26,7 @@ class Checking : private MemoryWatcher, private Observer {
   // See Checker.
   void host_asks_to(std::string_view what, Access access, u64 address, u64 size);
   void host_asks_to_free(u64 address);
+  void hip_allocated_for_program(u64 address) { ledger_.claim(address); }
   void transferred(const HostTransfer& transfer);
 
   // See include/wavetank/pool.h. The first and third throw an Error if the range cannot be what it is said to be.
