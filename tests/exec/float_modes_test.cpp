@@ -26,12 +26,11 @@ TEST(Floats, WhatGenerationsChange) {
            "v1=0x7f800001 mode=0x3f0", "v0=1.0f"},
       },
       {"gfx1200", "gfx1250"});
-  const Case constant = {"where a constant goes", "v_pk_fmac_f16 v0, 2.0, v1", "v0=1.0h|1.0h v1=3.0h|4.0h",
-                         "v0=7.0h|1.0h"};
-  run_cases({constant}, "gfx1030");
-  run_cases({{constant.why, constant.code, constant.given, "v0=7.0h|9.0h"}}, "gfx1100");
-  run_cases({{"one scalar serves both dwords", "v_pk_add_f32 v[0:1], v[2:3], s[0:1]", "v2=1.0f,2.0f s0=4.0f,8.0f",
-              "v0=5.0f,6.0f"}},
+  // The assembler makes each of these the inline constant 2.0.
+  constexpr const char* kPairs = "v0=1.0h|1.0h v1=3.0h|4.0h";
+  run_cases({{"it is in the low half", "v_pk_fmac_f16 v0, 0x4000, v1", kPairs, "v0=7.0h|1.0h"}}, "gfx1030");
+  run_cases({{"it is in both", "v_pk_fmac_f16 v0, 0x40004000, v1", kPairs, "v0=7.0h|9.0h"}}, "gfx1100");
+  run_cases({{"one scalar serves both dwords", "v_pk_add_f32 v[0:1], v[2:3], 3.0", "v2=1.0f,2.0f", "v0=4.0f,5.0f"}},
             "gfx1250");
   run_cases(
       {{"an unfused mix can write the high half", "v_mad_mixhi_f16 v0, -v1, v2, |v3| op_sel:[1,0,0] op_sel_hi:[1,0,0]",

@@ -169,7 +169,7 @@ TEST(Modifiers, HalvesAndPackedForms) {
           {"a packed shift's count has halves too", "v_pk_lshlrev_b16 v0, 2, v1 op_sel_hi:[0,1]", "v1=1|3", "v0=4|12"},
           {"packed clamp", "v_pk_mul_f16 v0, v1, v2 clamp", "v1=2.0h|2.0h v2=4.0h|-1.0h", "v0=1.0h|0"},
           {"a dot product can negate", "v_dot2_f32_f16 v0, v1, v2, v3 neg_lo:[1,0,1] neg_hi:[0,0,0]",
-           "v1=1.0h|2.0h v2=4.0h|8.0h v3=1.0f", "v0=11.0f"},
+           "v1=1.0h|-2.0h v2=4.0h|8.0h v3=1.0f", "v0=-21.0f"},
           {"packed f32", "v_pk_fma_f32 v[0:1], v[2:3], v[4:5], v[6:7]", "v2=1.0f,2.0f,3.0f,4.0f,5.0f,6.0f",
            "v0=8.0f,14.0f"},
           {"crossed over its own result", "v_pk_mul_f32 v[0:1], v[0:1], v[2:3] op_sel:[1,0] op_sel_hi:[0,1]",
