@@ -77,8 +77,10 @@ class Reader {
     operand.kind = meaning.kind;
     operand.index = meaning.index;
     operand.value = meaning.value;
-    if (operand.dwords > meaning.most_dwords || !(operand.is_constant() ? may_be_constant : may_be_register))
-      return false;
+    // As a source, null is one more way to write zero.
+    const bool allowed =
+        operand.is_constant() ? may_be_constant : may_be_register || (may_be_constant && meaning.kind == Kind::kNull);
+    if (operand.dwords > meaning.most_dwords || !allowed) return false;
     return meaning.kind != Kind::kLiteral || read_literal(operand, code == kLiteral64Code ? 8 : 4);
   }
 

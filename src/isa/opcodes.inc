@@ -2970,9 +2970,6 @@ vop2 dst:v1 mask_dst=vcc src0:vsc1 src1:v1 mask_src=vcc ; suffix ; sdwa sext0 se
   v_subrev_co_ci_u32=v_subbrev_co_u32 1010-1030:2a
 vop2 dst:v1 src0:vsc1 src1:v1 ; accumulates ; dpp ; dpp8
   v_dot4c_i32_i8 1011:d 1030:d
-vop2 dst:v1 src0:vsc1 src1:v1 ; accumulates ; dpp neg0 neg1 abs0 abs1 ; dpp8
-  v_dot2acc_f32_f16=v_dot2c_f32_f16 1100-1150:2
-  v_dot2c_f32_f16 1011:2 1030:2
 vop2 dst:v1 src0:vsc1 src1:v1 ; suffix ; dpp ; dpp8
   v_add_nc_u32=v_add_u32 1100-1250:25
   v_and_b32 1100-1250:1b
@@ -3076,7 +3073,6 @@ vop2 dst:v1 src0:vsc1 src1:v1 ; suffix accumulates ; dpp
   v_dot8c_i32_i4 908-950:3a
 vop2 dst:v1 src0:vsc1 src1:v1 ; suffix accumulates ; dpp neg0 neg1 abs0 abs1
   v_dot2c_f32_bf16 950:16
-  v_dot2c_f32_f16 908-950:37
   v_fmac_f32 906-950:3b
   v_mac_f32 900-90a:16
 vop2 dst:v1 src0:vsc1 src1:v1 ; suffix accumulates ; dpp neg0 neg1 abs0 abs1 ; dpp8
@@ -3138,7 +3134,11 @@ vop2 dst:v1 src0:vsc1.b16 src1=literal:1 src2=src1:v1
 vop2 dst:v1 src0:vsc1.f16x2 src1:v1 ; accumulates
   v_pk_fmac_f16 1100-1250:3c
 vop2 dst:v1 src0:vsc1.f16x2 src1:v1 ; accumulates ; dpp neg0 neg1 abs0 abs1 ; dpp8
+  v_dot2acc_f32_f16=v_dot2c_f32_f16 1100-1150:2
+  v_dot2c_f32_f16 1011:2 1030:2
   v_pk_fmac_f16 1010-1030:3c
+vop2 dst:v1 src0:vsc1.f16x2 src1:v1 ; suffix accumulates ; dpp neg0 neg1 abs0 abs1
+  v_dot2c_f32_f16 908-950:37
 vop2 dst:v1 src0:vsc1.f16x2 src1:v1 ; suffix accumulates ; sdwa clamp omod ; dpp neg0 neg1 abs0 abs1
   v_pk_fmac_f16 908-950:3c
 vop2 dst:v1 src0:vsc1.i16 src1:v1 ; suffix ; sdwa sext0 sext1 clamp ; dpp
@@ -4930,7 +4930,6 @@ vop3p dst:v8/4 src0:v2/1 src1:v4/2 src2:v1 ; index_key
   v_swmmac_f32_16x16x32_fp8_fp8 1200:57
 vop3p dst:v8/4 src0:v2/1 src1:v4/2 src2:v1 ; index_key neg0 neg1 clamp
   v_swmmac_i32_16x16x32_iu8 1200:54
-vop3p dst:v8/4 src0:v2/1 src1:v4/2 src2:v1 ; neg0 neg1 clamp
   v_swmmac_i32_16x16x64_iu4 1200:56
 vop3p dst:v8/4 src0:v4 src1:v4 src2:vc8/4.i64 ; neg0 neg1 neg2 neghi0 neghi1 neghi2 clamp
   v_wmma_i32_16x16x16_iu8 1100-1150:44

@@ -33,8 +33,7 @@ class Walker {
       valid = is_valid(bits = guess(number, *entry.form, attempt), entry);
     // Graphics instructions have no operands in the table to make valid. Their names are still compared.
     if (!valid) return entry.form->format == Format::kGraphics;
-    if (steps > 1)
-      for (const Field modifier : entry.form->modifiers) is_valid(bits ^ Bits{1} << layout_[modifier].low, entry);
+    for (const Field modifier : entry.form->modifiers) is_valid(bits ^ Bits{1} << layout_[modifier].low, entry);
     for (unsigned step = 0; step < steps; ++step)
       if (const Bits next = changed(bits); is_valid(next, entry)) bits = next;
     return true;
@@ -67,6 +66,7 @@ class Walker {
                                             {Field::kGds, 1},
                                             {Field::kSrc2, kFirstVgprCode},
                                             {Field::kLds, 1},
+                                            {Field::kDstSel, u32(Select::kDword)},
                                             {Field::kGlc, 1},
                                             {Field::kTemporalHint, 1},
                                             {Field::kDst, kExec},

@@ -196,7 +196,9 @@ class Probe {
     operand.kinds += 'c';
     const auto literal = layout_.takes_literal ? operand_with(operand.field, position, kLiteralCode) : std::nullopt;
     if (literal && literal->text == "0x4321") operand.type = "b16";
-    if (literal && line_->mnemonic.starts_with("v_pk_") && line_->mnemonic.ends_with("_f16")) operand.type = "f16x2";
+    const bool is_pair =
+        line_->mnemonic.starts_with("v_pk_") || contains_any(line_->mnemonic, {"v_dot2c", "v_dot2acc"});
+    if (literal && is_pair && line_->mnemonic.ends_with("_f16")) operand.type = "f16x2";
     if (constant->text == "0x3118") operand.type = "i16";
     if (constant->text == "0.15915494309189532") operand.type = contains_any(line_->mnemonic, {"f64"}) ? "f64" : "i64";
   }
@@ -245,7 +247,9 @@ class Probe {
     if ((field == kGds || field == kLds) && contains_any(line_->text, {keyword})) return true;
     // LLVM lets one atomic of gfx942 use AGPRs only if it does not return.
     const Bits bits = field == kAcc ? layout_[kGlc].with(bits_, 0) : bits_;
-    const std::optional<AssemblyLine> flipped = ask(bits ^ Bits{1} << layout_[field].low);
+    // In wave64 a register has room for twice as many sets of indices, so there may be a choice only there.
+    const LlvmDisassembler& llvm = field == kIndexKey && llvm_.wave64 ? *llvm_.wave64 : llvm_.usual;
+    const std::optional<AssemblyLine> flipped = ask(bits ^ Bits{1} << layout_[field].low, llvm);
     if (!flipped || flipped->text == line_->text) return false;
     // Given op_sel for a source that does not exist, LLVM falls back on a table that has no 16-bit registers.
     if (contains_any(line_->text, {".l"}) && !contains_any(flipped->text, {".l", ".h"})) return false;

@@ -113,7 +113,8 @@ class Planner {
     const MatrixElement element = opcode_.has(kFromF32) ? kF32 : opcode_.d;
     const Operand& operand = opcode_.has(kSparse) ? instruction_.dst : instruction_.src[2];
     if (operand.is_vector()) return in_registers(operand, element);
-    if (!operand.is_constant()) refuse("it with a scalar register for the matrix C");
+    if (!operand.is_constant() && operand.kind != Operand::Kind::kNull)
+      refuse("it with a scalar register for the matrix C");
     // Each element gets the constant. bf16 takes the top half of an f32.
     const Type type = element == kF64 ? Type::kF64 : element == kF16 ? Type::kF16 : Type::kF32;
     const u32 shift = element == kBf16 && operand.kind == Operand::Kind::kFloat ? 16 : 0;
