@@ -82,6 +82,7 @@ class Scheduler::Pool {
         if (self.worker.is_idle()) wait_for_work(self);
         const Worker::Round round = run_round(self);
         if (round.work_to_share && sleepers_ > 0) wake_.notify_one();
+        if (options_.after_waves && !stopping_) options_.after_waves();
         for (const auto& dispatch : round.completed) complete(*dispatch);
         sleepy_rounds = round.all_sleeping && !self.worker.is_idle() ? sleepy_rounds + 1 : 0;
         give_way(sleepy_rounds);

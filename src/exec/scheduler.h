@@ -15,6 +15,8 @@ struct SchedulerOptions {
   std::function<void(const Fault&)> on_fault;
   // Called on a worker thread when a wave asks for the host's attention (s_sendmsg MSG_INTERRUPT).
   std::function<void()> on_interrupt;
+  // Called on a worker thread each time that its waves have had a turn. It may do all that a launch's `on_done` may.
+  std::function<void()> after_waves;
 };
 
 // Spreads the workgroups of any number of launches over worker threads. Launches advance independently: one that

@@ -151,7 +151,27 @@ hsa_status_t agent_info(const Runtime& runtime, const Agent& agent, u32 attribut
       return answer.as<hsa_amd_hdp_flush_t>({});
     case HSA_AMD_AGENT_INFO_SVM_DIRECT_HOST_ACCESS:
       return answer.as<bool>(!gpu);
+    case kAgentAqlExtensions:
+      return answer.as<u64>(ExtendedDispatchPacket::is_taken_by(agent) ? 1 : 0);
+    case kAgentLargestScratchLimit:
+      return answer.as<u64>(gpu ? agent.memory_bytes() : 0);
+    case kAgentScratchLimit:
+      return answer.as<u64>(agent.scratch_limit);
+    case kAgentLargestCluster:
+      return answer.as<u64>(1);
+    case kAgentComponentId:
+      return answer.as<std::array<u64, 2>>({0, agent.node});
+    case kAgentHostAtomicsSupported:
+      return answer.as<bool>(true);
+    case kAgentPm4Emulation:
+    case kAgentExpertScheduling:
+    case kAgentHostDmabufSupported:
+    case kAgentStoresNeedFlush:
+      return answer.as<bool>(false);
     case kAgentMemoryProperties:
+    case kAgentWindowsAdapterId:
+    case kAgentPersistingL2Bytes:
+    case kAgentMostPersistingL2Bytes:
       return answer.as<u64>(0);
     case HSA_AGENT_INFO_FBARRIER_MAX_SIZE:
     case HSA_AMD_AGENT_INFO_CHIP_ID:
@@ -163,6 +183,7 @@ hsa_status_t agent_info(const Runtime& runtime, const Agent& agent, u32 attribut
     case kAgentSdmaMicrocodeVersion:
     case kAgentSdmaXgmiEngines:
     case kAgentIommuSupport:
+    case kAgentPrefetchRegions:
       return answer.as<u32>(0);
     default:
       return gpu_info(agent, attribute, answer);
@@ -183,6 +204,22 @@ hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, v
     const Agent& asked = agent_of(runtime, agent);
     return agent_info(runtime, asked, attribute, Answer(value));
   });
+}
+
+// The limit decides only how long hardware keeps scratch memory after a kernel, which no kernel can tell.
+extern "C" hsa_status_t hsa_amd_agent_set_async_scratch_limit(hsa_agent_t agent, size_t threshold) {
+  return with_runtime([&](Runtime& runtime) {
+    const Agent& asked = agent_of(runtime, agent);
+    require(asked.is_gpu(), HSA_STATUS_ERROR_INVALID_AGENT);
+    require(threshold <= asked.memory_bytes());
+    asked.scratch_limit = threshold;
+  });
+}
+
+// Nothing is set up late, so there is nothing to do early.
+extern "C" hsa_status_t hsa_amd_agent_preload(hsa_agent_t agent, uint64_t) {
+  return with_runtime(
+      [&](Runtime& runtime) { require(agent_of(runtime, agent).is_gpu(), HSA_STATUS_ERROR_INVALID_AGENT); });
 }
 
 // Floating-point exceptions neither break nor are detected.

@@ -179,6 +179,7 @@ extern "C" hsa_status_t hsa_amd_memory_copy_engine_status(hsa_agent_t dst_agent,
     return Answer(engine_ids_mask).as<u32>(1);
   });
 }
+WAVETANK_ALIAS(hsa_amd_memory_get_preferred_copy_engine, hsa_amd_memory_copy_engine_status);
 
 extern "C" hsa_status_t hsa_amd_memory_async_copy_on_engine(void* dst, hsa_agent_t dst_agent, const void* src,
                                                             hsa_agent_t src_agent, size_t size, uint32_t count,

@@ -31,6 +31,8 @@ hsa_status_t pool_info(const Pool& pool, u32 attribute, Answer answer) {
     case kPoolLocation:
       require(global);
       return answer.as<u32>(on_host ? 0 : 1);
+    case kPoolHoldsSignalBatches:
+      return answer.as<bool>(false);
     default:
       return unknown_attribute("memory pool", attribute);
   }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "device/hsa_attributes.h"
 #include "hsa/api.h"
 
 using namespace wavetank;
@@ -11,6 +12,54 @@ namespace {
 std::shared_ptr<Queue> queue_of(const Runtime& runtime, const hsa_queue_t* queue) {
   require(queue != nullptr);
   return runtime.queues.get(address_of(queue));
+}
+
+// AMD's hsa_amd_queue_create_desc_t for a queue of packets, which Debian's headers lack.
+struct QueueRequest {
+  static constexpr u16 kVersion = 1;
+  static constexpr u8 kComputeEngine = 0;
+
+  u16 version, placement;
+  u8 engine, reserved0[3];
+  u32 ring_bytes;
+  hsa_amd_queue_priority_t priority;
+  void *error_callback, *error_callback_data;
+  hsa_queue_t* queue;
+  const u32* compute_unit_mask;
+  hsa_queue_type32_t type;
+  u32 private_segment_size, compute_unit_mask_bits, reserved1[3];
+  u32 traffic_class, reserved2[5];
+};
+
+void create_queue(Runtime& runtime, const Agent& agent, QueueRequest& request) {
+  constexpr u32 kPacketBytes = sizeof(hsa_kernel_dispatch_packet_t);
+  require(request.version == QueueRequest::kVersion);
+  request.queue = nullptr;
+  require(request.engine == QueueRequest::kComputeEngine, HSA_STATUS_ERROR_INVALID_QUEUE_CREATION);
+  const u32 bits = request.compute_unit_mask_bits;
+  require(request.ring_bytes % kPacketBytes == 0 && request.priority <= HSA_AMD_QUEUE_PRIORITY_HIGH && bits % 32 == 0 &&
+          (bits == 0 || request.compute_unit_mask != nullptr));
+  request.queue = runtime.create_queue(agent, request.ring_bytes / kPacketBytes, request.type);
+  queue_of(runtime, request.queue)->set_compute_unit_mask({request.compute_unit_mask, bits / 32});
+}
+
+hsa_status_t queue_info(const Queue& queue, u32 attribute, Answer answer) {
+  switch (attribute) {
+    case kQueueAgent:
+      return answer.as<hsa_agent_t>(handle_of(queue.agent()));
+    // Nobody would notice the host's write to a doorbell's register. Given none, HIP rings through the signal.
+    case kQueueDoorbellAddress:
+    // There is no second ring, from which hardware fetches a kernel's descriptor and arguments early.
+    case kQueueMetadataRing:
+      return answer.as<u64>(0);
+    case kQueueMetadataDispatchMajor:
+    case kQueueMetadataDispatchMinor:
+    case kQueueMetadataBarrierMajor:
+    case kQueueMetadataBarrierMinor:
+      return HSA_STATUS_ERROR_INVALID_ARGUMENT;
+    default:
+      return unknown_attribute("queue", attribute);
+  }
 }
 
 }  // namespace
@@ -23,6 +72,25 @@ hsa_status_t hsa_queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32
     require(queue != nullptr);
     *queue = runtime.create_queue(agent_of(runtime, agent), size, type);
   });
+}
+
+// Goes on after a request that fails, and returns the first error.
+extern "C" hsa_status_t hsa_amd_queue_create(hsa_agent_t agent, void* requests, uint32_t count) {
+  return with_runtime([&](Runtime& runtime) {
+    const Agent& owner = agent_of(runtime, agent);
+    require(requests != nullptr && count != 0);
+    hsa_status_t first = HSA_STATUS_SUCCESS;
+    for (QueueRequest& request : std::span(static_cast<QueueRequest*>(requests), count)) {
+      const hsa_status_t status = with_runtime([&](Runtime&) { create_queue(runtime, owner, request); });
+      if (first == HSA_STATUS_SUCCESS) first = status;
+    }
+    return first;
+  });
+}
+
+extern "C" hsa_status_t hsa_amd_queue_get_info(hsa_queue_t* queue, uint32_t attribute, void* value) {
+  return with_runtime(
+      [&](Runtime& runtime) { return queue_info(*queue_of(runtime, queue), attribute, Answer(value)); });
 }
 
 hsa_status_t hsa_queue_inactivate(hsa_queue_t* queue) {

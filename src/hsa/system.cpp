@@ -1,6 +1,4 @@
 // Starting and stopping, and what belongs to the whole system.
-#include <unistd.h>
-
 #include <algorithm>
 #include <limits>
 
@@ -14,7 +12,6 @@ namespace {
 
 std::mutex lifetime_mutex;
 u32 references = 0;
-pid_t owner = 0;
 
 constexpr struct {
   u16 number;
@@ -60,6 +57,8 @@ hsa_status_t system_info(const Runtime& runtime, u32 attribute, Answer answer) {
     case kSystemMwaitxEnabled:
     case kSystemDmabufSupported:
     case kSystemVirtualMemoryApiSupported:
+    case kSystemFabricHandlesSupported:
+    case kSystemHostDmabufSupported:
       return answer.as<bool>(false);
     case kSystemXnackEnabled:
       return answer.as<bool>(std::ranges::all_of(
@@ -78,10 +77,7 @@ hsa_status_t system_info(const Runtime& runtime, u32 attribute, Answer answer) {
 hsa_status_t hsa_init() try {
   const std::scoped_lock lock(lifetime_mutex);
   require(references != std::numeric_limits<i32>::max(), HSA_STATUS_ERROR_REFCOUNT_OVERFLOW);
-  if (references == 0) {
-    current_runtime = Runtime::create(Settings::from_environment()).release();
-    owner = getpid();
-  }
+  if (references == 0) current_runtime = Runtime::create(Settings::from_environment()).release();
   ++references;
   return HSA_STATUS_SUCCESS;
 } catch (...) {
@@ -96,7 +92,7 @@ hsa_status_t hsa_shut_down() {
     }
     if (--references != 0) return;
     // The child of a fork has none of the threads that stopping would wait for.
-    const bool has_threads = getpid() == owner;
+    const bool has_threads = !runtime.forks.is_in_child();
     if (has_threads) runtime.stop();
     current_runtime = nullptr;
     if (has_threads) delete &runtime;

@@ -38,7 +38,8 @@ struct Agent {
   const u32 node;  // 0 is the host.
   const std::optional<DeviceDescription> device;
   std::vector<Pool> pools;
-  std::atomic<u64> allocated_bytes{0};  // Over all of its pools.
+  std::atomic<u64> allocated_bytes{0};        // Over all of its pools.
+  mutable std::atomic<u64> scratch_limit{0};  // Only kept for the client, which sets it.
 };
 
 }  // namespace wavetank

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdio>
+#include <cstdlib>
 
 #include "base/bits.h"
 #include "binary/demangle.h"
@@ -23,6 +25,17 @@ u32 dimensions_of(const hsa_kernel_dispatch_packet_t& packet) {
                    HSA_KERNEL_DISPATCH_PACKET_SETUP_WIDTH_DIMENSIONS);
 }
 
+[[noreturn]] void end_forked_child(const Runtime& runtime) {
+  // HIP 6 waits at exit for the kernels that the parent had launched. No thread here will end them, or tell it so.
+  if (const std::optional<int> status = ForkWatch::exit_status()) {
+    std::fflush(nullptr);
+    std::_Exit(*status);
+  }
+  runtime.end_run({{.kind = "refused-dispatch",
+                    .message = "a dispatch is refused: this process was forked from one that already used the GPU",
+                    .notes = {"As on hardware, fork before the first HIP call, or call exec in the child."}}});
+}
+
 }  // namespace
 
 std::atomic_ref<u64> Queue::read_index(const hsa_queue_t* queue) {
@@ -37,7 +50,7 @@ std::shared_ptr<Queue> Queue::create(Runtime& runtime, const Agent& agent, u32 p
   require(std::has_single_bit(packets) && packets <= kMostQueuePackets && type <= HSA_QUEUE_TYPE_COOPERATIVE);
   require(agent.is_gpu(), HSA_STATUS_ERROR_INVALID_QUEUE_CREATION);
   auto queue = std::make_shared<Queue>(runtime, agent, std::max(packets, kFewestQueuePackets), type);
-  runtime.signals.attach(queue->doorbell_, queue);
+  runtime.signals.attach(queue->doorbell_, queue->record(), queue);
   return queue;
 }
 
@@ -72,6 +85,7 @@ Queue::Queue(Runtime& runtime, const Agent& agent, u32 packets, hsa_queue_type32
 Queue::~Queue() { runtime_.signals.destroy(doorbell_); }
 
 void Queue::ring() {
+  if (runtime_.forks.is_in_child()) end_forked_child(runtime_);
   if (runtime_.checking) runtime_.checking->order.submitted(record().hsa_queue.id, write_index(&record().hsa_queue));
   advance();
 }
@@ -132,10 +146,12 @@ bool Queue::start_next_packet() {
 
   // Checks are made on a copy, which neither the client nor a kernel can change afterwards.
   const Packet packet = slot(next_);
-  Started& started = started_.emplace_back();
-  started.index = next_;
-  if (runtime_.checking) runtime_.checking->order.packet_starts(record().hsa_queue.id, next_, has_barrier_bit(header));
   try {
+    if (packet.extended.is_one() && !has_seen_zero(checked(packet.extended.dependency, "dependency"))) return false;
+    Started& started = started_.emplace_back();
+    started.index = next_;
+    if (runtime_.checking)
+      runtime_.checking->order.packet_starts(record().hsa_queue.id, next_, has_barrier_bit(header));
     start(packet, started);
   } catch (const std::exception& error) {
     runtime_.end_run(
@@ -145,6 +161,20 @@ bool Queue::start_next_packet() {
   ++next_;
   ++incomplete_;
   return true;
+}
+
+// For the next packet. If the answer is no, the queue advances once it is yes.
+bool Queue::has_seen_zero(hsa_signal_t dependency) {
+  if (dependency.handle == 0) return true;
+  if (std::exchange(watched_up_to_, next_ + 1) <= next_) {
+    runtime_.signals.when_all({{dependency, HSA_SIGNAL_CONDITION_EQ, 0}}, [weak = weak_from_this()] {
+      if (const std::shared_ptr<Queue> queue = weak.lock()) {
+        queue->dependency_met_ = true;
+        queue->advance();
+      }
+    });
+  }
+  return dependency_met_.exchange(false);
 }
 
 hsa_signal_t Queue::checked(hsa_signal_t signal, const char* role) const {
@@ -159,17 +189,17 @@ void Queue::start(const Packet& packet, Started& started) {
   const bool is_barrier_value = type == HSA_PACKET_TYPE_VENDOR_SPECIFIC &&
                                 packet.barrier_value.header.AmdFormat == HSA_AMD_PACKET_TYPE_BARRIER_VALUE;
   started.is_barrier = type == HSA_PACKET_TYPE_BARRIER_AND || type == HSA_PACKET_TYPE_BARRIER_OR || is_barrier_value;
-  if (!started.is_barrier && type != HSA_PACKET_TYPE_KERNEL_DISPATCH) {
+  if (!started.is_barrier && type != HSA_PACKET_TYPE_KERNEL_DISPATCH && !packet.extended.is_one()) {
     if (type == HSA_PACKET_TYPE_AGENT_DISPATCH) throw Error("it is an agent dispatch, which a GPU does not take");
     if (type != HSA_PACKET_TYPE_VENDOR_SPECIFIC) throw Error("its type, {}, is unknown", type);
-    throw Error("it has AMD's format {}, and only the barrier-value format ({}) is implemented",
-                packet.barrier_value.header.AmdFormat, int{HSA_AMD_PACKET_TYPE_BARRIER_VALUE});
+    throw Error("it has AMD's format {}, and only the barrier-value ({}) and extended dispatch ({}) are implemented",
+                packet.extended.format, int{HSA_AMD_PACKET_TYPE_BARRIER_VALUE}, ExtendedDispatchPacket::kFormat);
   }
   // Every type keeps it in the same place.
   started.completion = checked(packet.dispatch.completion_signal, "completion signal");
   if (started.completion.handle != 0) started.start = timestamp();
   if (started.is_barrier) return start_barrier(packet, type, started);
-  start_kernel(packet.dispatch, started);
+  start_kernel(packet.extended.is_one() ? packet.extended.as_ordinary(agent_) : packet.dispatch, started);
 }
 
 void Queue::start_kernel(const hsa_kernel_dispatch_packet_t& packet, Started& started) {

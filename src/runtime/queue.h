@@ -1,8 +1,8 @@
 // A queue is a ring of 64-byte packets that the client fills and announces with a doorbell.
 //
 // No thread belongs to a queue. It is advanced by whoever gives it something to do: the thread that rings its doorbell,
-// the worker that ends its kernel, or the one that changes a signal for which it waits. Advancing never blocks, so a
-// launch costs no wake-up but the worker's, and kernels that follow each other cost none at all.
+// the worker whose kernel did that or has ended, or the one that changes a signal for which it waits. Advancing never
+// blocks, so a launch costs no wake-up but the worker's, and kernels that follow each other cost none at all.
 #pragma once
 
 #include <hsa/amd_hsa_queue.h>
@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "runtime/agent.h"
+#include "runtime/extended_dispatch.h"
 #include "runtime/mapping.h"
 #include "runtime/signals.h"
 
@@ -54,6 +55,7 @@ class Queue : public Doorbell, public std::enable_shared_from_this<Queue> {
   union Packet {
     u16 header;
     hsa_kernel_dispatch_packet_t dispatch;
+    ExtendedDispatchPacket extended;
     hsa_barrier_and_packet_t barrier;
     hsa_amd_barrier_value_packet_t barrier_value;
   };
@@ -77,6 +79,7 @@ class Queue : public Doorbell, public std::enable_shared_from_this<Queue> {
   void complete_ended_packets();
   void release_kept_resources();
   bool start_next_packet();
+  bool has_seen_zero(hsa_signal_t dependency);
   void start(const Packet& packet, Started& started);
   void start_kernel(const hsa_kernel_dispatch_packet_t& packet, Started& started);
   void start_barrier(const Packet& packet, u32 type, Started& started);
@@ -91,11 +94,13 @@ class Queue : public Doorbell, public std::enable_shared_from_this<Queue> {
 
   std::atomic<bool> inactive_{false};
   std::atomic<u32> requests_{0};  // To advance. Whoever raises it from 0 serves them all.
+  std::atomic<bool> dependency_met_{false};
 
   // Only for the thread that advances.
   u64 next_ = 0;
   std::deque<Started> started_;  // The packets just before `next_`.
   u32 incomplete_ = 0;
+  u64 watched_up_to_ = 0;  // The packets before this one have had a watch put on their dependency, if they have one.
   std::vector<std::pair<hsa_signal_t, u64>> completing_;  // Kept to save an allocation for each packet.
 
   mutable std::mutex mutex_;

@@ -49,7 +49,8 @@ Runtime::Runtime(const Settings& settings) : checking(Checking::create(*this, se
                                      if (explain_fault) explain_fault(fault, finding);
                                      end_run({finding});
                                    },
-                               .on_interrupt = [this] { signals.interrupt(); }});
+                               .on_interrupt = [this] { signals.interrupt(); },
+                               .after_waves = [this] { signals.waves_have_run(); }});
   if (settings.deadline) time_out_at(*settings.deadline);
 }
 

@@ -13,6 +13,7 @@
 #include "runtime/checking.h"
 #include "runtime/copy_engine.h"
 #include "runtime/executable.h"
+#include "runtime/fork.h"
 #include "runtime/handle_table.h"
 #include "runtime/queue.h"
 #include "runtime/settings.h"
@@ -52,6 +53,7 @@ class Runtime {
   std::function<void(const Fault&, Finding&)> explain_fault;
 
   // In the order in which they are built: each needs only those above it.
+  const ForkWatch forks;
   std::deque<Agent> agents;  // The host comes first.
   MemoryMap memory;
   std::unique_ptr<Checking> checking;  // Null unless kernels are observed.

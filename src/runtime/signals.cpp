@@ -89,6 +89,7 @@ hsa_signal_t Signals::create(i64 initial) {
   amd_signal_t& fresh = record(signal);
   fresh.kind = AMD_SIGNAL_KIND_USER;
   fresh.start_ts = fresh.end_ts = 0;
+  fresh.queue_ptr = nullptr;
   // Device code raises an interrupt only for a signal that has a mailbox. What it leaves there does not matter.
   fresh.event_mailbox_ptr = reinterpret_cast<u64>(&fresh.reserved3);
   fresh.event_id = 1;
@@ -97,8 +98,21 @@ hsa_signal_t Signals::create(i64 initial) {
   return signal;
 }
 
-void Signals::attach(hsa_signal_t signal, std::weak_ptr<Doorbell> doorbell) {
-  const std::scoped_lock lock(mutex_);
+bool Signals::reset_doorbell(hsa_signal_t signal) {
+  // Only reads a word that is at rest, as every worker looks at it all the time.
+  const auto reset = [](std::atomic_ref<i64> word, i64 at_rest) {
+    return word != at_rest && word.exchange(at_rest) != at_rest;
+  };
+  constexpr i64 kNoPacket = -1;
+  const bool by_register = reset(doorbell_register(signal), kNoPacket);
+  return reset(value_field(signal), reinterpret_cast<i64>(&record(signal).reserved3)) || by_register;
+}
+
+void Signals::attach(hsa_signal_t signal, amd_queue_t& queue, std::weak_ptr<Doorbell> doorbell) {
+  record(signal).queue_ptr = &queue;
+  record(signal).event_mailbox_ptr = 0;
+  reset_doorbell(signal);
+  const std::scoped_lock lock(doorbells_mutex_);
   doorbells_[signal.handle] = std::move(doorbell);
   slot(signal).is_doorbell = true;
 }
@@ -113,8 +127,11 @@ bool Signals::destroy(hsa_signal_t signal) {
     for (auto found = watches_.find(signal.handle); found != watches_.end(); found = watches_.find(signal.handle)) {
       remove_watch(*dropped.emplace_back(found->second));
     }
-    if (slot(signal).is_doorbell.exchange(false)) doorbells_.erase(signal.handle);
     exposed_.erase(signal.handle);
+  }
+  if (slot(signal).is_doorbell.exchange(false)) {
+    const std::scoped_lock lock(doorbells_mutex_);
+    doorbells_.erase(signal.handle);
   }
   const std::scoped_lock lock(creation_mutex_);
   destroyed_.push_back(signal);
@@ -137,7 +154,8 @@ volatile i64* Signals::expose(hsa_signal_t signal) {
 // two threads sees what the other did.
 void Signals::changed(hsa_signal_t signal) {
   if (slot(signal).is_doorbell) {
-    std::unique_lock lock(mutex_);
+    reset_doorbell(signal);
+    std::shared_lock lock(doorbells_mutex_);
     const auto found = doorbells_.find(signal.handle);
     const std::shared_ptr<Doorbell> doorbell = found != doorbells_.end() ? found->second.lock() : nullptr;
     lock.unlock();
@@ -157,7 +175,23 @@ void Signals::complete(hsa_signal_t signal, u64 start) {
   changed(signal);
 }
 
+void Signals::waves_have_run() {
+  std::vector<std::shared_ptr<Doorbell>> rung;
+  {
+    const std::shared_lock lock(doorbells_mutex_);
+    for (const auto& [handle, doorbell] : doorbells_)
+      if (reset_doorbell({handle})) rung.push_back(doorbell.lock());
+  }
+  for (const std::shared_ptr<Doorbell>& doorbell : rung)
+    if (doorbell) doorbell->ring();
+
+  if (!interrupted_ || !interrupted_.exchange(false)) return;
+  std::unique_lock lock(mutex_);
+  fire(std::move(lock), watches_.begin(), watches_.end());
+}
+
 void Signals::interrupt() {
+  interrupted_ = true;
   std::unique_lock lock(mutex_);
   fire(std::move(lock), watches_.begin(), watches_.end(), /*only_threads=*/true);
 }

@@ -7,8 +7,13 @@
 //
 // Kernels, and hosts that hold a value's address, change it without telling us. Device libraries follow such a change
 // with an interrupt, which wakes the host. For the rest a thread polls, but only while such a change can happen.
+//
+// A doorbell is rung in one of two ways. Code that looks at a signal's kind is told that this is an ordinary one, so a
+// host calls us, and a kernel writes the value. Code that assumes hardware takes the value for the address of a
+// register, and writes there. So the value is such an address, and both words are looked at after waves have run.
 #pragma once
 
+#include <hsa/amd_hsa_queue.h>
 #include <hsa/amd_hsa_signal.h>
 #include <hsa/hsa.h>
 
@@ -19,6 +24,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <shared_mutex>
 #include <span>
 #include <thread>
 #include <unordered_map>
@@ -60,8 +66,8 @@ class Signals {
   ~Signals();
 
   hsa_signal_t create(i64 initial);
-  // Changes to `signal` ring `doorbell` from now on.
-  void attach(hsa_signal_t signal, std::weak_ptr<Doorbell> doorbell);
+  // Changes to `signal` ring `doorbell`, which serves `queue`, from now on.
+  void attach(hsa_signal_t signal, amd_queue_t& queue, std::weak_ptr<Doorbell> doorbell);
   // Drops its watches. Returns whether it was a live signal.
   bool destroy(hsa_signal_t signal);
 
@@ -71,7 +77,7 @@ class Signals {
 
   static amd_signal_t& record(hsa_signal_t signal) { return *reinterpret_cast<amd_signal_t*>(signal.handle); }
   static std::atomic_ref<i64> value(hsa_signal_t signal) {
-    return std::atomic_ref(const_cast<i64&>(record(signal).value));
+    return record(signal).queue_ptr != nullptr ? doorbell_register(signal) : value_field(signal);
   }
   // The value's address, for the client to change it through.
   volatile i64* expose(hsa_signal_t signal);
@@ -90,6 +96,9 @@ class Signals {
 
   // Wakes the host threads whose conditions now hold. A running wave may call it, as it runs no other callback.
   void interrupt();
+  // Acts on the doorbells that waves have rung, and on the rest of what their interrupts announced. Not for a running
+  // wave.
+  void waves_have_run();
   void kernel_started();
   void kernel_finished() { --running_kernels_; }
 
@@ -111,6 +120,15 @@ class Signals {
   };
 
   using Watches = std::multimap<u64, std::shared_ptr<Watch>>;
+
+  static std::atomic_ref<i64> value_field(hsa_signal_t signal) {
+    return std::atomic_ref(const_cast<i64&>(record(signal).value));
+  }
+  static std::atomic_ref<i64> doorbell_register(hsa_signal_t signal) {
+    return std::atomic_ref(reinterpret_cast<i64&>(record(signal).reserved3));
+  }
+  // Returns whether it had been rung since it was last reset.
+  static bool reset_doorbell(hsa_signal_t signal);
 
   u64 index_of(hsa_signal_t signal) const { return (signal.handle - records_.address()) / sizeof(amd_signal_t); }
   Slot& slot(hsa_signal_t signal) const { return reinterpret_cast<Slot*>(slots_.data())[index_of(signal)]; }
@@ -135,8 +153,11 @@ class Signals {
 
   std::mutex mutex_;
   Watches watches_;  // By signal, once for each condition.
-  std::unordered_map<u64, std::weak_ptr<Doorbell>> doorbells_;
   std::unordered_set<u64> exposed_;
+  std::atomic<bool> interrupted_{false};
+
+  std::shared_mutex doorbells_mutex_;
+  std::unordered_map<u64, std::weak_ptr<Doorbell>> doorbells_;
 
   std::atomic<u32> running_kernels_{0};
   std::atomic<bool> poller_idle_{true};

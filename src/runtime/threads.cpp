@@ -2,6 +2,10 @@
 
 #include <pthread.h>
 
+#include <utility>
+
+#include "runtime/clock.h"
+
 namespace wavetank {
 
 UnixSignalsBlocked::UnixSignalsBlocked() {
@@ -23,6 +27,7 @@ void TaskThread::post(std::function<void()> task) {
     const std::scoped_lock lock(mutex_);
     tasks_.push_back(std::move(task));
   }
+  ++posts_;
   posted_.notify_one();
 }
 
@@ -35,15 +40,22 @@ void TaskThread::stop() {
   if (thread_.joinable()) thread_.join();
 }
 
+// HIP 6 waits for a handler each time that it synchronises, and waking a thread takes longer than a small kernel does.
+void TaskThread::stay_awake_for_more_than(u64 posts) const {
+  const Clock::time_point end = Clock::now() + std::chrono::microseconds(100);
+  while (posts_ <= posts && Clock::now() < end) std::this_thread::yield();
+}
+
 void TaskThread::run() {
-  for (;;) {
+  for (u64 done = 1;; ++done) {
     std::unique_lock lock(mutex_);
     posted_.wait(lock, [this] { return stopping_ || !tasks_.empty(); });
     if (stopping_) return;
-    const std::function<void()> task = std::move(tasks_.front());
+    std::function<void()> task = std::move(tasks_.front());
     tasks_.pop_front();
     lock.unlock();
-    task();
+    std::exchange(task, {})();
+    stay_awake_for_more_than(done);
   }
 }
 

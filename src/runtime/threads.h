@@ -1,11 +1,14 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <csignal>
 #include <deque>
 #include <functional>
 #include <mutex>
 #include <thread>
+
+#include "base/types.h"
 
 namespace wavetank {
 
@@ -36,10 +39,12 @@ class TaskThread {
 
  private:
   void run();
+  void stay_awake_for_more_than(u64 posts) const;
 
   std::mutex mutex_;
   std::condition_variable posted_;
   std::deque<std::function<void()>> tasks_;
+  std::atomic<u64> posts_ = 0;
   bool stopping_ = false;
   std::thread thread_;
 };

@@ -205,5 +205,46 @@ TEST(Executables, SayWhyCodeCannotBeLoaded) {
   }
 }
 
+// The members are those that LLVM's AMDGPUUsage lists for each generic processor.
+TEST(Executables, RunGenericCodeOnEveryMemberAndNoOther) {
+  const struct {
+    const char* generic;
+    std::vector<const char*> members;
+    const char* outsider;
+  } cases[] = {
+      {"gfx9-generic", {"gfx900", "gfx902", "gfx904", "gfx906", "gfx909", "gfx90c"}, "gfx908"},
+      {"gfx9-4-generic", {"gfx942", "gfx950"}, "gfx90a"},
+      {"gfx10-1-generic", {"gfx1010", "gfx1011", "gfx1012", "gfx1013"}, "gfx1030"},
+      {"gfx10-3-generic", {"gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035", "gfx1036"}, "gfx1010"},
+      {"gfx11-generic",
+       {"gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1152", "gfx1153"},
+       "gfx1200"},
+      {"gfx12-generic", {"gfx1200", "gfx1201"}, "gfx1250"},
+  };
+  for (const auto& c : cases) {
+    const std::string code = compile(R"(kernel void square(global uint* out) {
+      uint i = __builtin_amdgcn_workgroup_id_x() * 50 + __builtin_amdgcn_workitem_id_x();
+      volatile uint in_scratch[2] = {i, i};
+      out[i] = in_scratch[i & 1] * i;
+    })",
+                                     c.generic);
+    for (const char* member : c.members) {
+      const Session session(member);
+      u32* out = session.shared<u32>(100);
+      auto packet = session.dispatch(session.load(code), "square", {out});
+      packet.workgroup_size_x = 50;
+      packet.grid_size_x = 100;
+      session.run(packet);
+      for (u32 i = 0; i < 100; ++i) ASSERT_EQ(out[i], i * i) << member;
+    }
+    const Session session(c.outsider);
+    EXPECT_THAT(messages_of([&] {
+                  EXPECT_EQ(session.load_into(Session::empty_executable(), code),
+                            HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS);
+                }),
+                testing::HasSubstr(c.generic));
+  }
+}
+
 }  // namespace
 }  // namespace wavetank::test

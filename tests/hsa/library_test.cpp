@@ -100,6 +100,13 @@ TEST(Library, ShutsDownInTheChildOfAFork) {
   EXPECT_EQ(status, 0);
 }
 
+TEST(LibraryDeathTest, RefusesALaunchInTheChildOfAFork) {
+  const Session session;
+  const auto packet = session.dispatch(session.load(compile("kernel void nothing() {}")), "nothing", {});
+  hsa_queue_t* queue = session.queue();
+  EXPECT_EXIT(submit(queue, packet), testing::ExitedWithCode(1), "forked from one that already used the GPU");
+}
+
 TEST(Library, ShutsDownWhileAKernelSpins) {
   const Session session;
   const hsa_executable_t code = session.load(compile("kernel void spin(volatile global int* p) { while (!*p); }"));
