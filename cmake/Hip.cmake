@@ -31,13 +31,14 @@ function(wavetank_compile_hip_in_steps source object)
   find_program(WAVETANK_BUNDLER clang-offload-bundler-22 REQUIRED)
   cmake_path(REMOVE_EXTENSION object LAST_ONLY OUTPUT_VARIABLE stem)
   cmake_path(GET stem FILENAME unit)
-  set(command ${ARG_COMMAND} -cuid=${unit})  # Both sides put it in the names of what has no linkage.
+  # Both sides put the ID in the names of what has no linkage, and each gets the other's options too.
+  set(command ${ARG_COMMAND} -cuid=${unit} -Wno-unused-command-line-argument)
   set(ids host-x86_64-unknown-linux-gnu)
   set(images)
   foreach(target IN LISTS ARG_TARGETS)
     string(MAKE_C_IDENTIFIER ${target} suffix)
     # Clang 22 ignores -MD when it compiles for the device alone.
-    set(headers -Wno-unused-command-line-argument -Xclang -dependency-file -Xclang ${stem}.${suffix}.d -Xclang -MT -Xclang ${stem}.${suffix})
+    set(headers -Xclang -dependency-file -Xclang ${stem}.${suffix}.d -Xclang -MT -Xclang ${stem}.${suffix})
     wavetank_compile_hip(${source} ${stem}.${suffix}
                          COMMAND ${command} --offload-arch=${target} --cuda-device-only --no-gpu-bundle-output ${headers})
     string(APPEND ids ,hipv4-amdgcn-amd-amdhsa--${target})

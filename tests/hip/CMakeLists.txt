@@ -7,11 +7,26 @@ target_link_libraries(hip_harness PUBLIC wavetank_base GTest::gtest_main)
 
 set(run $<TARGET_FILE:wavetank> run --)
 
-# Builds a GoogleTest program, and makes it the test hip.<name>. The other arguments are wavetank_hip_program's.
+# The host keeps its denormals, which gfx803 by default does not.
+set(as_on_the_host -ffp-contract=off -fno-gpu-flush-denormals-to-zero)
+# GoogleTest prints types by their type_info, and libstdc++ has none for _Float16.
+set(with_harness LIBRARIES hip_harness OPTIONS ${as_on_the_host} -fno-rtti)
+set(flushed SOURCES floats.hip OPTIONS -fgpu-flush-denormals-to-zero -DFLUSHED)
+
+# Builds a GoogleTest program for gfx90a, and makes it the test hip.<name>. The other arguments are wavetank_hip_program's.
 function(hip_test name)
-  # GoogleTest prints types by their type_info, and libstdc++ has none for _Float16.
-  wavetank_hip_program(hip_${name} LIBRARIES hip_harness OPTIONS -ffp-contract=off -fno-rtti ${ARGN})
+  wavetank_hip_program(hip_${name} ${with_harness} ${ARGN})
   add_test(NAME hip.${name} COMMAND ${run} $<TARGET_FILE:hip_${name}>)
+endfunction()
+
+add_executable(hip_talker_tests talker_test.cpp)
+set_target_properties(hip_talker_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_options(hip_talker_tests PRIVATE -O0)
+target_link_libraries(hip_talker_tests PRIVATE wavetank_test_support GTest::gmock GTest::gtest_main)
+
+function(talker_test name program device)
+  add_test(NAME hip.${name} COMMAND hip_talker_tests)
+  set_tests_properties(hip.${name} PROPERTIES ENVIRONMENT "TALKER=$<TARGET_FILE:${program}>;DEVICE=${device}")
 endfunction()
 
 # At -O0 nearly every value passes through scratch and every function is a call. At -O3 the compiler uses all it knows.
@@ -19,21 +34,14 @@ foreach(level 0 3)
   foreach(name integers indices floats maths lanes atomics waiting launch streams)
     hip_test(${name}_O${level} SOURCES ${name}.hip OPTIMIZE ${level})
   endforeach()
-  hip_test(flushed_O${level} SOURCES floats.hip OPTIMIZE ${level} OPTIONS -fgpu-flush-denormals-to-zero -DFLUSHED)
+  hip_test(flushed_O${level} ${flushed} OPTIMIZE ${level})
   # Unless told otherwise, hipcc inlines every function.
   foreach(name control memory)
     hip_test(${name}_O${level} SOURCES ${name}.hip OPTIMIZE ${level} OPTIONS --hipcc-func-supp)
   endforeach()
   wavetank_hip_program(hip_talker_O${level} SOURCES talker.hip OPTIMIZE ${level})
+  talker_test(talker_O${level} hip_talker_O${level} gfx90a)
 endforeach()
-
-add_executable(hip_talker_tests talker_test.cpp)
-set_target_properties(hip_talker_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_compile_definitions(hip_talker_tests PRIVATE TALKER_PREFIX="${CMAKE_CURRENT_BINARY_DIR}/hip_talker_")
-target_compile_options(hip_talker_tests PRIVATE -O0)
-target_link_libraries(hip_talker_tests PRIVATE wavetank_test_support GTest::gmock GTest::gtest_main)
-add_dependencies(hip_talker_tests hip_talker_O0 hip_talker_O3)
-add_test(NAME hip.talker COMMAND hip_talker_tests)
 
 add_test(NAME hip.demo COMMAND ${run} $<TARGET_FILE:ripple_tank>)
 
@@ -51,8 +59,10 @@ endforeach()
 # Libraries that others wrote.
 hip_test(rocprim SOURCES rocprim.hip)
 find_library(WAVETANK_ROCRAND rocrand REQUIRED)
-hip_test(rocrand SOURCES rocrand.hip LIBRARIES ${WAVETANK_ROCRAND})
+hip_test(rocrand SOURCES rocrand.cpp LIBRARIES ${WAVETANK_ROCRAND})
 find_library(WAVETANK_ROCSPARSE rocsparse)
 if(WAVETANK_ROCSPARSE)
   hip_test(rocsparse SOURCES rocsparse.cpp LIBRARIES ${WAVETANK_ROCSPARSE})
 endif()
+
+include(other_processors.cmake)

@@ -12,7 +12,7 @@
 namespace wavetank::test {
 namespace {
 
-constexpr unsigned kCount = 16 * kBlock;
+constexpr unsigned kContenders = 16 * kBlock;
 
 enum class Space { kGlobal, kLds, kFlat };
 
@@ -63,7 +63,7 @@ enum Traits : unsigned {
 template <typename T>
 T random_value(unsigned seed) {
   if (std::is_floating_point_v<T> || mix(seed) % 2) return T(int(mix(~seed) % 9) - (std::is_signed_v<T> ? 4 : 0));
-  return T(uint64_t{mix(~seed)} << 32 | mix(seed + kCount));
+  return T(uint64_t{mix(~seed)} << 32 | mix(seed + kContenders));
 }
 
 template <typename T>
@@ -71,9 +71,9 @@ using Launch = std::function<void(Space, T* cells, const unsigned* cell_of, cons
 
 template <typename T>
 void check(unsigned traits, const Launch<T>& launch, T (*combine)(T, T), Space space, const Sharing& sharing) {
-  const auto initial = tabulate(kCount, [](unsigned i) { return random_value<T>(3 * i); });
-  const auto operands = tabulate(kCount, [](unsigned i) { return random_value<T>(3 * i + 1); });
-  const auto cell_of = tabulate(kCount, sharing.cell_of);
+  const auto initial = tabulate(kContenders, [](unsigned i) { return random_value<T>(3 * i); });
+  const auto operands = tabulate(kContenders, [](unsigned i) { return random_value<T>(3 * i + 1); });
+  const auto cell_of = tabulate(kContenders, sharing.cell_of);
   const DeviceArray<T> device_operands(operands);
   const DeviceArray<unsigned> device_cell_of(cell_of);
 
@@ -81,11 +81,11 @@ void check(unsigned traits, const Launch<T>& launch, T (*combine)(T, T), Space s
     const DeviceArray<T> cells(initial);
     launch(space, cells.data(), device_cell_of.data(), device_operands.data(), nullptr);
     auto expected = initial;
-    for (unsigned i = 0; i < kCount; ++i) expected[cell_of[i]] = combine(expected[cell_of[i]], operands[i]);
+    for (unsigned i = 0; i < kContenders; ++i) expected[cell_of[i]] = combine(expected[cell_of[i]], operands[i]);
     expect_bits("final values", cells.read(), expected, {initial, operands});
   }
   if (traits & kReturnsOld) {
-    const DeviceArray<T> cells(initial), returned(kCount);
+    const DeviceArray<T> cells(initial), returned(kContenders);
     launch(space, cells.data(), device_cell_of.data(), device_operands.data(), returned.data());
     const std::vector<T> last = cells.read(), old = returned.read();
     // Summing a hash of each (cell, value) compares the multisets.
@@ -94,9 +94,9 @@ void check(unsigned traits, const Launch<T>& launch, T (*combine)(T, T), Space s
       __builtin_memcpy(&bits, &value, sizeof value);
       return mix(mix(bits >> 32) + bits);
     };
-    auto written = tabulate(kCount, [&](unsigned i) { return hash(initial[i]); });
-    auto taken = tabulate(kCount, [&](unsigned i) { return hash(last[i]); });
-    for (unsigned i = 0; i < kCount; ++i) {
+    auto written = tabulate(kContenders, [&](unsigned i) { return hash(initial[i]); });
+    auto taken = tabulate(kContenders, [&](unsigned i) { return hash(last[i]); });
+    for (unsigned i = 0; i < kContenders; ++i) {
       written[cell_of[i]] += hash(combine(old[i], operands[i]));
       taken[cell_of[i]] += hash(old[i]);
     }
@@ -118,7 +118,7 @@ void check_everywhere(const char* name, unsigned traits, const Launch<T>& launch
 template <typename T, typename Atomic>
 void expect_atomic(const char* name, unsigned traits, Atomic atomic, T (*combine)(T, T)) {
   const auto launch = [=](Space space, T* cells, const unsigned* cell_of, const T* operands, T* returned) {
-    apply<<<kCount / kBlock, kBlock>>>(atomic, space, cells, cell_of, operands, returned);
+    apply<<<kContenders / kBlock, kBlock>>>(atomic, space, cells, cell_of, operands, returned);
   };
   check_everywhere<T>(name, traits, launch, combine);
 }

@@ -7,10 +7,10 @@
 namespace wavetank::test {
 namespace {
 
-constexpr unsigned kCount = 1000;
+constexpr unsigned kPaths = 1000;
 
 TEST(Branches, Nested) {
-  expect_each("if and else", kCount, [](unsigned i) {
+  expect_each("if and else", kPaths, [](unsigned i) {
     unsigned x = mix(i);
     if (x & 1) {
       if (x & 2) return x / (i + 1);
@@ -20,7 +20,7 @@ TEST(Branches, Nested) {
     }
     return x + i;
   });
-  expect_each("switch", kCount, [](unsigned i) {
+  expect_each("switch", kPaths, [](unsigned i) {
     unsigned x = mix(i);
     switch (x % 9) {
       case 0:
@@ -39,16 +39,16 @@ TEST(Branches, Nested) {
     }
     return x * 3;
   });
-  expect_each("taken by no lane of most waves", kCount, [](unsigned i) { return i % 300 == 299 ? mix(i) / i : i; });
+  expect_each("taken by no lane of most waves", kPaths, [](unsigned i) { return i % 300 == 299 ? mix(i) / i : i; });
 }
 
 TEST(Loops, OfDifferentLengths) {
-  expect_each("Collatz", kCount, [](unsigned i) {
+  expect_each("Collatz", kPaths, [](unsigned i) {
     unsigned steps = 0;
     for (uint64_t n = i + 1; n != 1; ++steps) n = n % 2 ? 3 * n + 1 : n / 2;
     return steps;
   });
-  expect_each("break, continue and return", kCount, [](unsigned i) {
+  expect_each("break, continue and return", kPaths, [](unsigned i) {
     unsigned sum = 0;
     for (unsigned a = 0; a < i % 13; ++a) {
       if (mix(i + a) % 4 == 0) continue;
@@ -60,7 +60,7 @@ TEST(Loops, OfDifferentLengths) {
     }
     return sum;
   });
-  expect_each("entered in the middle", kCount, [](unsigned i) {
+  expect_each("entered in the middle", kPaths, [](unsigned i) {
     unsigned x = i;
     if (mix(i) & 1) goto middle;
   top:
@@ -71,7 +71,7 @@ TEST(Loops, OfDifferentLengths) {
     return x;
   });
   // The flag lives in a scalar mask, to which each lane contributes on its own last round.
-  expect_each("a flag set inside", kCount, [](unsigned i) {
+  expect_each("a flag set inside", kPaths, [](unsigned i) {
     bool odd = false;
     for (unsigned x = mix(i); x % 7; x = mix(x)) odd = x & 1;
     return odd ? 5 : 9;
@@ -95,8 +95,8 @@ CALLED unsigned pong(unsigned depth, unsigned* callers) {
 }
 
 TEST(Calls, Recursion) {
-  expect_each("Fibonacci", kCount, [](unsigned i) { return fibonacci(mix(i) % 12); });
-  expect_each("mutual, with arrays on the stack", kCount, [](unsigned i) {
+  expect_each("Fibonacci", kPaths, [](unsigned i) { return fibonacci(mix(i) % 12); });
+  expect_each("mutual, with arrays on the stack", kPaths, [](unsigned i) {
     unsigned own[4] = {i, 1, 2, 3};
     const unsigned result = ping(mix(i) % 24, own);
     return result + own[0] + own[1] + own[2] + own[3];
@@ -125,12 +125,12 @@ CALLED float area_of(const Shape& shape) { return shape.area(); }
 
 TEST(Calls, ThroughPointers) {
   for (const unsigned lanes_alike : {1u, kBlock}) {
-    expect_each("functions", kCount, [=](unsigned i) {
+    expect_each("functions", kPaths, [=](unsigned i) {
       unsigned (*const functions[])(unsigned) = {twice, scrambled, digits};
       return call(functions[mix(i / lanes_alike) % 3], i);
     });
   }
-  expect_each("virtual members", kCount, [](unsigned i) {
+  expect_each("virtual members", kPaths, [](unsigned i) {
     const Square square(i);
     const Triangle triangle(i, 3);
     return area_of(mix(i) & 1 ? static_cast<const Shape&>(square) : triangle);
@@ -151,7 +151,7 @@ CALLED Record rotated(Record record, int8_t by) {
 }
 
 TEST(Calls, LargeArguments) {
-  expect_each("a structure by value", kCount, [](unsigned i) {
+  expect_each("a structure by value", kPaths, [](unsigned i) {
     Record record{uint8_t(i), 0.5 * i, {}};
     for (unsigned j = 0; j < 90; ++j) record.items[j] = mix(i + j);
     const Record result = rotated(record, int(i % 101) - 50);
@@ -161,7 +161,7 @@ TEST(Calls, LargeArguments) {
 
 TEST(Registers, Spill) {
   // More live values than a wave may have registers when its workgroup can be 1,024 wide.
-  expect_each("vectors", kCount, [](unsigned i) {
+  expect_each("vectors", kPaths, [](unsigned i) {
     constexpr unsigned kLive = 150;
     unsigned live[kLive];
 #pragma unroll

@@ -60,7 +60,7 @@ __host__ __device__ BitsOf<T> bits(T x) {
 
 // The standard library has no overloads for halves. These go through float, and the compiler narrows them again.
 template <typename T>
-using Library = std::conditional_t<std::is_same_v<T, Half>, float, T>;
+using LibraryType = std::conditional_t<std::is_same_v<T, Half>, float, T>;
 
 template <typename T>
 class Floating : public testing::Test {};
@@ -69,7 +69,7 @@ TYPED_TEST_SUITE(Floating, FloatingTypes);
 
 TYPED_TEST(Floating, Arithmetic) {
   using T = TypeParam;
-  using L = Library<T>;
+  using L = LibraryType<T>;
   expect_arithmetic<T, T>("a + b", [](T a, T b) { return a + b; });
   expect_arithmetic<T, T>("a - b", [](T a, T b) { return a - b; });
   expect_arithmetic<T, T>("a * b", [](T a, T b) { return a * b; });
@@ -83,7 +83,7 @@ TYPED_TEST(Floating, Arithmetic) {
 
 TYPED_TEST(Floating, Rounding) {
   using T = TypeParam;
-  using L = Library<T>;
+  using L = LibraryType<T>;
   expect_arithmetic<T>("floor", [](T a) { return T(std::floor(L(a))); });
   expect_arithmetic<T>("ceil", [](T a) { return T(std::ceil(L(a))); });
   expect_arithmetic<T>("trunc", [](T a) { return T(std::trunc(L(a))); });
@@ -95,7 +95,7 @@ TYPED_TEST(Floating, Rounding) {
 
 TYPED_TEST(Floating, Order) {
   using T = TypeParam;
-  using L = Library<T>;
+  using L = LibraryType<T>;
   expect_arithmetic<T, T>("ordered comparisons", [](T a, T b) {
     return (a < b) | (a <= b) << 1 | (a == b) << 2 | (a < b || a > b) << 3 | (a >= b) << 4 | (a > b) << 5 |
            (a == a && b == b) << 6;
@@ -234,8 +234,8 @@ TEST(Half, Fused) {
 
 template <typename T>
 class PackedFloating : public testing::Test {};
-using PackedTypes = testing::Types<Half2, Float2>;
-TYPED_TEST_SUITE(PackedFloating, PackedTypes);
+using PackedFloatingTypes = testing::Types<Half2, Float2>;
+TYPED_TEST_SUITE(PackedFloating, PackedFloatingTypes);
 
 TYPED_TEST(PackedFloating, Lanes) {
   using V = TypeParam;

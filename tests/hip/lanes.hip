@@ -4,7 +4,7 @@
 namespace wavetank::test {
 namespace {
 
-constexpr unsigned kCount = 4 * kBlock;
+constexpr unsigned kItems = 4 * kBlock;
 
 // Work-item i holds this, so the host needs only to know whose value each should end up with.
 template <typename T>
@@ -33,18 +33,18 @@ TYPED_TEST(Shuffle, EveryWidth) {
   for (unsigned width = 2; width <= wave_size(); width *= 2) {
     SCOPED_TRACE(testing::Message() << "width " << width);
     expect_each(
-        "any lane", kCount, [=](unsigned i) { return __shfl(value_of<T>(i), mix(i) % width, width); },
+        "any lane", kItems, [=](unsigned i) { return __shfl(value_of<T>(i), mix(i) % width, width); },
         [=](unsigned i) { return value_of<T>(i - i % width + mix(i) % width); });
     for (const unsigned by : {1u, width / 2, width - 1}) {
       SCOPED_TRACE(testing::Message() << "by " << by);
       expect_each(
-          "up", kCount, [=](unsigned i) { return __shfl_up(value_of<T>(i), by, width); },
+          "up", kItems, [=](unsigned i) { return __shfl_up(value_of<T>(i), by, width); },
           [=](unsigned i) { return value_of<T>(i % width < by ? i : i - by); });
       expect_each(
-          "down", kCount, [=](unsigned i) { return __shfl_down(value_of<T>(i), by, width); },
+          "down", kItems, [=](unsigned i) { return __shfl_down(value_of<T>(i), by, width); },
           [=](unsigned i) { return value_of<T>(i % width + by >= width ? i : i + by); });
       expect_each(
-          "xor", kCount, [=](unsigned i) { return __shfl_xor(value_of<T>(i), by, width); },
+          "xor", kItems, [=](unsigned i) { return __shfl_xor(value_of<T>(i), by, width); },
           [=](unsigned i) { return value_of<T>(i ^ by); });
     }
   }
@@ -52,13 +52,13 @@ TYPED_TEST(Shuffle, EveryWidth) {
 
 TEST(Shuffle, InsideABranch) {
   expect_each(
-      "odd pairs swap", kCount, [](unsigned i) { return coin(i / 2) ? __shfl_xor(mix(i), 1) : i; },
+      "odd pairs swap", kItems, [](unsigned i) { return coin(i / 2) ? __shfl_xor(mix(i), 1) : i; },
       [](unsigned i) { return coin(i / 2) ? mix(i ^ 1) : i; });
 }
 
 TEST(Shuffle, PrefixSum) {
   expect_each(
-      "inclusive", kCount,
+      "inclusive", kItems,
       [](unsigned i) {
         unsigned sum = mix(i);
         for (unsigned by = 1; by < warpSize; by *= 2) {
@@ -76,16 +76,16 @@ TEST(Shuffle, PrefixSum) {
 
 TEST(Vote, Ballot) {
   expect_each(
-      "all lanes", kCount, [](unsigned i) { return __ballot(coin(i)); },
+      "all lanes", kItems, [](unsigned i) { return __ballot(coin(i)); },
       [](unsigned i) { return mask_around(i, coin); });
   expect_each(
-      "inactive lanes vote no", kCount, [](unsigned i) { return mostly(i) ? __ballot(coin(i)) : 0; },
+      "inactive lanes vote no", kItems, [](unsigned i) { return mostly(i) ? __ballot(coin(i)) : 0; },
       [](unsigned i) { return mostly(i) ? mask_around(i, coin) & mask_around(i, mostly) : 0; });
   expect_each(
-      "so do those that have returned", kCount - 9, [](unsigned) { return __ballot(1); },
-      [](unsigned i) { return mask_around(i, [](unsigned j) { return j < kCount - 9; }); });
+      "so do those that have returned", kItems - 9, [](unsigned) { return __ballot(1); },
+      [](unsigned i) { return mask_around(i, [](unsigned j) { return j < kItems - 9; }); });
   expect_each(
-      "rank among the voters", kCount,
+      "rank among the voters", kItems,
       [](unsigned i) {
         const uint64_t mask = __ballot(coin(i));
         return __builtin_amdgcn_mbcnt_hi(mask >> 32, __builtin_amdgcn_mbcnt_lo(mask, 0));
@@ -97,10 +97,10 @@ TEST(Vote, AnyAndAll) {
   // Rare enough that about half of the waves have none.
   const auto rare = [](unsigned i) { return mix(i) % 90 == 0; };
   expect_each(
-      "any", 4 * kCount, [=](unsigned i) { return __any(rare(i)); },
+      "any", 4 * kItems, [=](unsigned i) { return __any(rare(i)); },
       [=](unsigned i) { return int{mask_around(i, rare) != 0}; });
   expect_each(
-      "all", 4 * kCount, [=](unsigned i) { return __all(!rare(i)); },
+      "all", 4 * kItems, [=](unsigned i) { return __all(!rare(i)); },
       [=](unsigned i) { return int{mask_around(i, rare) == 0}; });
 }
 
@@ -112,37 +112,37 @@ TEST(Vote, AcrossAWorkgroup) {
     return found;
   };
   expect_each(
-      "count", kCount, [](unsigned i) { return __syncthreads_count(mix(i) % 3 == 0); },
+      "count", kItems, [](unsigned i) { return __syncthreads_count(mix(i) % 3 == 0); },
       [=](unsigned i) { return count(i, 3); });
   expect_each(
-      "or", 4 * kCount, [](unsigned i) { return __syncthreads_or(mix(i) % 350 == 0); },
+      "or", 4 * kItems, [](unsigned i) { return __syncthreads_or(mix(i) % 350 == 0); },
       [=](unsigned i) { return int{count(i, 350) > 0}; });
   expect_each(
-      "and", 4 * kCount, [](unsigned i) { return __syncthreads_and(mix(i) % 350 != 0); },
+      "and", 4 * kItems, [](unsigned i) { return __syncthreads_and(mix(i) % 350 != 0); },
       [=](unsigned i) { return int{count(i, 350) == 0}; });
 }
 #endif
 
 TEST(Lane, ReadIntoAScalar) {
   expect_each(
-      "a chosen lane", kCount, [](unsigned i) { return __builtin_amdgcn_readlane(mix(i), mix(blockIdx.x) % warpSize); },
+      "a chosen lane", kItems, [](unsigned i) { return __builtin_amdgcn_readlane(mix(i), mix(blockIdx.x) % warpSize); },
       [](unsigned i) { return mix(i - i % wave_size() + mix(i / kBlock) % wave_size()); });
   expect_each(
-      "the first active lane", kCount, [](unsigned i) { return coin(i) ? __builtin_amdgcn_readfirstlane(i) : 0; },
+      "the first active lane", kItems, [](unsigned i) { return coin(i) ? __builtin_amdgcn_readfirstlane(i) : 0; },
       [](unsigned i) { return coin(i) ? i - i % wave_size() + __builtin_ctzll(mask_around(i, coin)) : 0; });
 }
 
 TEST(Lane, Permute) {
   expect_each(
-      "push to another lane", kCount,
+      "push to another lane", kItems,
       [](unsigned i) { return __builtin_amdgcn_ds_permute(4 * ((i + 5) % warpSize), mix(i)); },
       [](unsigned i) { return mix(i - i % wave_size() + (i - 5) % wave_size()); });
   expect_each(
-      "swizzle within four", kCount,
+      "swizzle within four", kItems,
       [](unsigned i) { return __builtin_amdgcn_ds_swizzle(mix(i), 0x8000 | 0b00'01'10'11); },
       [](unsigned i) { return mix(i ^ 3); });
   expect_each(
-      "swizzle by and, or and xor", kCount,
+      "swizzle by and, or and xor", kItems,
       [](unsigned i) { return __builtin_amdgcn_ds_swizzle(mix(i), 0b01001'00100'11101); },
       [](unsigned i) { return mix(((i & ~0b00010) | 0b00100) ^ 0b01001); });
 }
@@ -158,11 +158,11 @@ void expect_dpp(const char* what, int (*source)(int lane)) {
   };
   SCOPED_TRACE(what);
   expect_each(
-      "as a move", kCount,
+      "as a move", kItems,
       [](unsigned i) { return __builtin_amdgcn_update_dpp(i, mix(i), kControl, kRows, kBanks, kZeroOutside); },
       [=](unsigned i) { return moved(i, i); });
   expect_each(
-      "folded into an addition", kCount,
+      "folded into an addition", kItems,
       [](unsigned i) { return i + __builtin_amdgcn_update_dpp(0, mix(i), kControl, kRows, kBanks, kZeroOutside); },
       [=](unsigned i) { return i + moved(i, 0); });
 }

@@ -14,7 +14,7 @@ namespace wavetank::test {
 namespace {
 
 using Exact = long double;
-constexpr unsigned kCount = 12000;
+constexpr unsigned kSamples = 12000;
 
 struct Format {
   int digits, min_exponent, max_exponent;  // As in std::numeric_limits.
@@ -39,7 +39,7 @@ Exact error_in_ulps(Exact actual, Exact exact, Format format) {
 
 template <typename T, typename Function>
 __global__ void evaluate(Function function, const T* a, const T* b, T* out) {
-  if (const unsigned i = global_index(); i < kCount) out[i] = function(a[i], b[i]);
+  if (const unsigned i = global_index(); i < kSamples) out[i] = function(a[i], b[i]);
 }
 
 using Reference = std::function<Exact(Exact, Exact)>;
@@ -51,13 +51,13 @@ void expect_close(const char* name, double ulps, const std::vector<T>& actual, c
   const T *a = operands<T>(0), *b = operands<T>(1);
   unsigned compared = 0, worst = 0;
   Exact worst_error = 0;
-  for (unsigned i = 0; i < kCount; ++i) {
+  for (unsigned i = 0; i < kSamples; ++i) {
     if (domain && !domain(a[i], b[i])) continue;
     ++compared;
     const Exact error = error_in_ulps(actual[i], reference(a[i], b[i]), kFormat<T>);
     if (error > worst_error) worst_error = error, worst = i;
   }
-  EXPECT_GT(compared, kCount / 10) << name;
+  EXPECT_GT(compared, kSamples / 10) << name;
   EXPECT_LE(worst_error, ulps) << std::hexfloat << name << " of " << double{a[worst]} << " (and " << double{b[worst]}
                                << ") is " << reference(a[worst], b[worst]) << ", not " << double{actual[worst]};
 }
@@ -65,8 +65,8 @@ void expect_close(const char* name, double ulps, const std::vector<T>& actual, c
 template <typename T, typename Function>
 void expect_binary(const char* name, double ulps, Function function, const Reference& reference,
                    Domain domain = nullptr) {
-  const DeviceArray<T> out(kCount);
-  evaluate<<<blocks_for(kCount), kBlock>>>(function, operands<T>(0), operands<T>(1), out.data());
+  const DeviceArray<T> out(kSamples);
+  evaluate<<<blocks_for(kSamples), kBlock>>>(function, operands<T>(0), operands<T>(1), out.data());
   expect_close(name, ulps, out.read(), reference, domain);
 }
 

@@ -1,5 +1,13 @@
 // rocPRIM's device-wide algorithms against the standard library's. They lean on DPP, LDS, and on workgroups that spin
 // until earlier ones publish their sums.
+#include <rocprim/config.hpp>
+
+// This version of rocPRIM knows that five gfx10 processors lack gfx9's DPP broadcasts. So does every later one.
+#if __AMDGCN_WAVEFRONT_SIZE == 32
+#undef ROCPRIM_NAVI
+#define ROCPRIM_NAVI 1
+#endif
+
 #include <algorithm>
 #include <numeric>
 #include <rocprim/device/device_radix_sort.hpp>

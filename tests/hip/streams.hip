@@ -29,13 +29,13 @@ std::vector<uint8_t> random_bytes(size_t count) {
   return tabulate(count, [](unsigned i) { return uint8_t(mix(i)); });
 }
 
-constexpr unsigned kCount = 10'000, kBytes = kCount * sizeof(unsigned);
+constexpr unsigned kCopied = 10'000, kBytes = kCopied * sizeof(unsigned);
 
 void expect_shared(const char* what, unsigned* on_host, unsigned* on_device) {
-  std::memcpy(on_host, scrambled(kCount, 0).data(), kBytes);
-  launch_scramble(on_device, kCount);
+  std::memcpy(on_host, scrambled(kCopied, 0).data(), kBytes);
+  launch_scramble(on_device, kCopied);
   finish();
-  expect_bits(what, {on_host, kCount}, scrambled(kCount, 1));
+  expect_bits(what, {on_host, kCopied}, scrambled(kCopied, 1));
 }
 
 TEST(Memory, Pinned) {
@@ -58,7 +58,7 @@ TEST(Memory, Managed) {
 }
 
 TEST(Memory, Registered) {
-  std::vector<unsigned> heap(kCount + 3);
+  std::vector<unsigned> heap(kCopied + 3);
   unsigned* memory = heap.data() + 3;  // Neither end is on a page boundary.
   for (int round = 0; round < 2; ++round) {
     hip_ok(hipHostRegister(memory, kBytes, hipHostRegisterMapped));
@@ -163,35 +163,35 @@ class Streams : public testing::Test {
   hipStream_t first, second;
   hipEvent_t start, stop;
   unsigned *pinned, *gate;
-  const DeviceArray<unsigned> values{scrambled(kCount, 0)};
+  const DeviceArray<unsigned> values{scrambled(kCopied, 0)};
 };
 
 TEST_F(Streams, KeepCopiesAndKernelsInOrder) {
-  std::memcpy(pinned, scrambled(kCount, 1).data(), kBytes);
+  std::memcpy(pinned, scrambled(kCopied, 1).data(), kBytes);
   close_gate();
   for (int round = 0; round < 3; ++round) {
     hip_ok(hipMemcpyAsync(values.data(), pinned, kBytes, hipMemcpyHostToDevice, first));
-    launch_scramble(values.data(), kCount, first);
+    launch_scramble(values.data(), kCopied, first);
     hip_ok(hipMemcpyAsync(pinned, values.data(), kBytes, hipMemcpyDeviceToHost, first));
   }
-  expect_bits("behind the gate", {pinned, kCount}, scrambled(kCount, 1));
+  expect_bits("behind the gate", {pinned, kCopied}, scrambled(kCopied, 1));
   open_gate();
   hip_ok(hipStreamSynchronize(first));
-  expect_bits("afterwards", {pinned, kCount}, scrambled(kCount, 4));
+  expect_bits("afterwards", {pinned, kCopied}, scrambled(kCopied, 4));
 }
 
 TEST_F(Streams, AdvanceIndependently) {
   close_gate();
-  launch_scramble(values.data(), kCount, second);
+  launch_scramble(values.data(), kCopied, second);
   hip_ok(hipMemcpyAsync(pinned, values.data(), kBytes, hipMemcpyDeviceToHost, second));
   hip_ok(hipStreamSynchronize(second));
-  expect_bits("the second stream", {pinned, kCount}, scrambled(kCount, 1));
+  expect_bits("the second stream", {pinned, kCopied}, scrambled(kCopied, 1));
   EXPECT_EQ(hipStreamQuery(first), hipErrorNotReady);
 }
 
 TEST_F(Streams, WaitForEachOthersEvents) {
   close_gate();
-  launch_scramble(values.data(), kCount, first);
+  launch_scramble(values.data(), kCopied, first);
   hip_ok(hipEventRecord(start, first));
   hip_ok(hipStreamWaitEvent(second, start, 0));
   hip_ok(hipMemcpyAsync(pinned, values.data(), kBytes, hipMemcpyDeviceToHost, second));
@@ -201,7 +201,7 @@ TEST_F(Streams, WaitForEachOthersEvents) {
   open_gate();
   hip_ok(hipEventSynchronize(stop));
   EXPECT_EQ(hipEventQuery(start), hipSuccess);
-  expect_bits("copied after the kernel", {pinned, kCount}, scrambled(kCount, 1));
+  expect_bits("copied after the kernel", {pinned, kCopied}, scrambled(kCopied, 1));
 }
 
 // The events' interval contains the host's sleep, and lies within the host's whole wait, however busy the machine is.
@@ -222,20 +222,20 @@ TEST_F(Streams, EventsMeasureRealTime) {
 }
 
 TEST_F(Streams, CallbacksRunBetweenKernels) {
-  std::memcpy(pinned, scrambled(kCount, 0).data(), kBytes);
+  std::memcpy(pinned, scrambled(kCopied, 0).data(), kBytes);
   const hipStreamCallback_t invert_on_host = [](hipStream_t, hipError_t status, void* data) {
     EXPECT_EQ(status, hipSuccess);
     unsigned* numbers = static_cast<unsigned*>(data);
-    std::transform(numbers, numbers + kCount, numbers, [](unsigned x) { return ~x; });
+    std::transform(numbers, numbers + kCopied, numbers, [](unsigned x) { return ~x; });
   };
   close_gate();
   for (int round = 0; round < 2; ++round) {
     hip_ok(hipStreamAddCallback(first, invert_on_host, pinned, 0));
-    launch_scramble(pinned, kCount, first);
+    launch_scramble(pinned, kCopied, first);
   }
   open_gate();
   hip_ok(hipStreamSynchronize(first));
-  expect_bits("in turn", {pinned, kCount}, tabulate(kCount, [](unsigned i) { return mix(~mix(~i)); }));
+  expect_bits("in turn", {pinned, kCopied}, tabulate(kCopied, [](unsigned i) { return mix(~mix(~i)); }));
 }
 
 // More streams than HIP has hardware queues, so some share one.
@@ -245,10 +245,10 @@ TEST(Threads, EachWithItsOwnStream) {
     threads.emplace_back([times] {
       hipStream_t stream;
       hip_ok(hipStreamCreateWithPriority(&stream, hipStreamDefault, times % 3 - 1));
-      const DeviceArray<unsigned> values(scrambled(kCount, 0));
-      for (int i = 0; i < 5 * times; ++i) launch_scramble(values.data(), kCount, stream);
+      const DeviceArray<unsigned> values(scrambled(kCopied, 0));
+      for (int i = 0; i < 5 * times; ++i) launch_scramble(values.data(), kCopied, stream);
       hip_ok(hipStreamSynchronize(stream));
-      expect_bits("one thread's array", values.read(), scrambled(kCount, 5 * times));
+      expect_bits("one thread's array", values.read(), scrambled(kCopied, 5 * times));
       hip_ok(hipStreamDestroy(stream));
     });
   }

@@ -1,8 +1,11 @@
 // The program whose output and exit status talker_test.cpp checks. Its argument chooses a kernel.
 #include <hip/hip_runtime.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cassert>
 #include <cstdio>
+#include <cstdlib>
 #include <string_view>
 
 __global__ void formats(const char* name) {
@@ -32,6 +35,16 @@ int main(int argc, char** argv) {
   if (mode == "crowd") crowd<<<20, 200>>>();
   if (mode == "true-assertion") check_index<<<3, 100>>>(300);
   if (mode == "false-assertion") check_index<<<3, 100>>>(299);
+  if (mode == "fork") {
+    check_index<<<3, 100>>>(300);
+    if (fork() == 0) {
+      std::puts("child");
+      std::exit(7);
+    }
+    int status = 0;
+    wait(&status);
+    std::printf("status %d\n", WEXITSTATUS(status));
+  }
   if (hipDeviceSynchronize() != hipSuccess) return 3;
   std::puts("finished");
 }

@@ -1,4 +1,4 @@
-// Device printf and assert, seen from outside the process.
+// Device printf and assert, seen from outside the process. TALKER names the program, and DEVICE what it runs on.
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
@@ -12,16 +12,11 @@ namespace {
 
 using testing::HasSubstr;
 
-class Talker : public testing::TestWithParam<const char*> {
- protected:
-  static Outcome talk(const char* mode) {
-    return run_wavetank({"run", "--", std::string(TALKER_PREFIX) + GetParam(), mode});
-  }
-};
+Outcome talk(const char* mode) {
+  return run({"sh", "-c", R"(exec "$0" run --device "${DEVICE:?}" -- "${TALKER:?}" "$1")", wavetank_program(), mode});
+}
 
-INSTANTIATE_TEST_SUITE_P(Levels, Talker, testing::Values("O0", "O3"), [](const auto& level) { return level.param; });
-
-TEST_P(Talker, PrintsEveryFormat) {
+TEST(Talker, PrintsEveryFormat) {
   const Outcome outcome = talk("formats");
   EXPECT_EQ(outcome.status, 0);
   EXPECT_EQ(outcome.err, "");
@@ -36,7 +31,7 @@ TEST_P(Talker, PrintsEveryFormat) {
             "finished\n");
 }
 
-TEST_P(Talker, PrintsEachLineOfACrowdOnce) {
+TEST(Talker, PrintsEachLineOfACrowdOnce) {
   std::multiset<std::string> expected{"finished"}, printed;
   for (int block = 0; block < 20; ++block)
     for (int item = 0; item < 200; item += 3) expected.insert(fmt::format("block {} item {}", block, item));
@@ -47,13 +42,20 @@ TEST_P(Talker, PrintsEachLineOfACrowdOnce) {
   EXPECT_EQ(printed, expected);
 }
 
-TEST_P(Talker, PassesATrueAssertion) {
+TEST(Talker, PassesATrueAssertion) {
   const Outcome outcome = talk("true-assertion");
   EXPECT_EQ(outcome.status, 0);
   EXPECT_EQ(outcome.out + outcome.err, "finished\n");
 }
 
-TEST_P(Talker, EndsAtAFalseAssertion) {
+// HIP 6 synchronises as a process exits.
+TEST(Talker, ForksAChildThatExitsWithALaunchUnfinished) {
+  const Outcome outcome = talk("fork");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.out + outcome.err, "child\nstatus 7\nfinished\n");
+}
+
+TEST(Talker, EndsAtAFalseAssertion) {
   const Outcome outcome = talk("false-assertion");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_EQ(outcome.out, "");

@@ -1,5 +1,5 @@
 // Debian's prebuilt rocRAND, against the engines in its headers run on the host, and against known answers.
-#define FQUALIFIERS inline __host__ __device__  // Otherwise the engines are for the device only.
+#define FQUALIFIERS inline                      // Otherwise the engines are for the device only.
 #pragma clang diagnostic ignored "-W#warnings"  // The headers announce that they have no assembly for newer GPUs.
 
 #include <hip/hip_runtime.h>
