@@ -45,6 +45,8 @@ class Checker : public Observer {
   // range. `what` is a noun.
   virtual void transfer_asked(std::string_view /*what*/, Access /*access*/, u64 /*address*/, u64 /*size*/) {}
   virtual void transferred(const HostTransfer& /*transfer*/) {}
+  // A thread of the program begins to wait for a signal, or stops.
+  virtual void host_waits(bool /*begins*/) {}
 
   // Once, when the process exits, the runtime shuts down, or a fault cuts the run short. Kernels may still be running.
   virtual void run_ends(bool /*cut_short*/) {}

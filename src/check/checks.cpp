@@ -22,6 +22,8 @@ struct Check {
 
 const Check kChecks[] = {
     {"memory", {make_memory_checker}},
+    {"race", {make_race_checker}, {"same-value", "history-full"}},
+    {"sync", {make_barrier_checker, make_deadlock_checker}, {"early-exit"}},
 };
 
 Names check_names() {

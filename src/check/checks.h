@@ -36,6 +36,9 @@ std::string_view check_of_warning(std::string_view kind);
 std::vector<std::unique_ptr<Checker>> make_checkers(const CheckContext& context);
 
 // Each is defined in the file of its name.
+std::unique_ptr<Checker> make_barrier_checker(const CheckContext& context);
+std::unique_ptr<Checker> make_deadlock_checker(const CheckContext& context);
 std::unique_ptr<Checker> make_memory_checker(const CheckContext& context);
+std::unique_ptr<Checker> make_race_checker(const CheckContext& context);
 
 }  // namespace wavetank

@@ -31,6 +31,7 @@ class TaskSet {
   bool has(TaskId task) const { return task.chain < numbers_.size() && task.number <= numbers_[task.chain]; }
   void add(TaskId task);
   void add(const TaskSet& other);
+  std::span<const u64> by_chain() const { return numbers_; }
 
  private:
   std::vector<u64> numbers_;  // By chain.

@@ -50,6 +50,15 @@ void Sightings::count(const Occurrence& occurrence, const std::function<Sighting
   counted.count += std::popcount(occurrence.lanes);
 }
 
+void Sightings::report_finished(const Mistake& mistake, Sighting sighting, u64 times) {
+  const WavePosition &first = sighting.accesses.front().where, &last = sighting.accesses.back().where;
+  const Counted::Place place{first.descriptor_address, &mistake, std::min(first.pc, last.pc),
+                             std::max(first.pc, last.pc)};
+  find_owner(sighting);
+  const std::scoped_lock lock(mutex_);
+  outlet_.publish({{.place = place, .count = times, .sighting = std::move(sighting)}});
+}
+
 void Sightings::report_from_host(const Mistake& mistake, Sighting sighting, u64 times) {
   if (sighting.host_stack.empty() && (sighting.address || !sighting.owner)) sighting.host_stack = this_host_stack();
   find_owner(sighting);

@@ -85,6 +85,8 @@ class Sightings {
   void report(const Occurrence& occurrence, const Describe& describe) {
     count(occurrence, std::cref(describe));
   }
+  // For a mistake that the checker has counted and described by itself. It is published at once.
+  void report_finished(const Mistake& mistake, Sighting sighting, u64 times);
   // For a mistake in the call that the host is making, or in none if `sighting` comes with an owner and no address.
   void report_from_host(const Mistake& mistake, Sighting sighting, u64 times = 1);
 

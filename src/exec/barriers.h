@@ -3,10 +3,14 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "base/types.h"
 
 namespace wavetank {
+
+struct Step;
+struct Wave;
 
 class Barriers {
  public:
@@ -36,6 +40,7 @@ class Barriers {
   void join(u32 wave, u32 barrier);  // With kWorkgroup, it joins none.
   // Returns whether the barrier has no members left.
   bool leave(u32 wave);
+  u32 joined_by(u32 wave) const;  // kWorkgroup if it has joined none.
   bool has_joined(u32 wave) const { return joined_by(wave) != kWorkgroup; }
 
   Counts counts(u32 barrier) const;
@@ -46,7 +51,6 @@ class Barriers {
     u32 joined = 0;
   };
 
-  u32 joined_by(u32 wave) const;
   void complete_if_all_arrived(u32 barrier);
 
   // Sets of waves.
@@ -56,5 +60,8 @@ class Barriers {
   bool named_in_use_ = false;
   std::array<Named, kLastNamed + 1> named_{};
 };
+
+// The barrier that s_barrier_signal would signal, with the step's first scalar source as its operand.
+std::optional<u32> signalled_barrier(const Wave& wave, const Step* step);
 
 }  // namespace wavetank

@@ -28,7 +28,9 @@ Condition checked(const Runtime& runtime, hsa_signal_t signal, hsa_signal_condit
 }
 
 std::optional<Met> wait_for(Runtime& runtime, std::span<const Condition> conditions, u64 timeout) {
+  if (runtime.checking) runtime.checking->host_waits(true);
   const std::optional<Met> met = runtime.signals.wait_any(conditions, timeout);
+  if (runtime.checking) runtime.checking->host_waits(false);
   if (met && runtime.checking) runtime.checking->order.host_read(conditions[met->index].signal.handle);
   return met;
 }

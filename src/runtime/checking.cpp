@@ -166,6 +166,10 @@ void Checking::host_asks_to(std::string_view what, Access access, u64 address, u
   for (const auto& checker : checkers_) checker->transfer_asked(what, access, address & ~kAliasBit, size);
 }
 
+void Checking::host_waits(bool begins) {
+  for (const auto& checker : checkers_) checker->host_waits(begins);
+}
+
 void Checking::host_asks_to_free(u64 address) {
   for (const auto& checker : checkers_) checker->free_asked(address, false);
 }

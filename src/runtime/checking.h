@@ -25,6 +25,7 @@ class Checking : private MemoryWatcher, private Observer {
 
   // See Checker.
   void host_asks_to(std::string_view what, Access access, u64 address, u64 size);
+  void host_waits(bool begins);
   void host_asks_to_free(u64 address);
   void hip_allocated_for_program(u64 address) { ledger_.claim(address); }
   void transferred(const HostTransfer& transfer);

@@ -90,6 +90,12 @@ void lower_signal(Emitter& out, u32 is_first) {
 
 }  // namespace
 
+std::optional<u32> signalled_barrier(const Wave& wave, const Step* step) {
+  const Named barrier(wave, step);
+  if (barrier.id == kWorkgroupBarrier) return Barriers::kWorkgroup;
+  return barrier.exists ? std::optional<u32>(barrier.id) : std::nullopt;
+}
+
 void add_barrier_rules(Rules& rules) {
   rules["s_barrier"] = [](Emitter& out) {
     out.emit(signal_workgroup).dst = kDiscardSlot;
