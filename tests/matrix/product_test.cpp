@@ -29,7 +29,12 @@ enum class Values {
 
 constexpr const char* kFormatTypes[] = {"fp8", "bf8", "fp6", "bf6", "f4"};
 
-Options random_options(const Product& product) {
+u32 position_sets(const Product& product) {
+  return product.is_sparse ? std::max(16 / product.positions_in_lane(), 1u) : 0;
+}
+
+// The rounds go through each set of positions.
+Options random_options(const Product& product, u32 round) {
   static u32 turn = 0;
   ++turn;
   const bool is_f64 = product.d.width == 64, is_integer = product.d.is_integer();
@@ -46,8 +51,8 @@ Options random_options(const Product& product) {
     if (options.scale_format[0] != 0 && product.has("f8f6f4")) options.format = {4, 4};
   }
   if (product.is_sparse) {
-    options.position_set = random_below(std::max(16 / product.positions_in_lane(), 1u));
-    if (product.is_mfma && random_below(4) == 0) options.cbsz = 1;
+    options.position_set = std::min(round, position_sets(product) - 1);
+    options.cbsz = product.is_mfma && round == position_sets(product);
   }
 
   if (product.is_mfma && !product.is_sparse && !product.has("f8f6f4")) {
@@ -273,7 +278,6 @@ class Experiment {
       sum += a * b;
       size += std::abs(a * b);
     }
-    // Half the bound that is promised against hardware, whose own error takes the rest.
     const f64 allowed = values_ == Values::kSimple ? 0 : p_.depth * p_.d.ulp(size) / 2;
     return std::abs(p_.d.decode(actual) - sum) <= allowed ? actual : p_.d.encode(sum);
   }
@@ -321,8 +325,8 @@ void run_all(const std::function<void(const Product&, std::vector<Trial>&)>& add
 
 TEST(MatrixProducts, PutEachElementInItsPlaceUnderAnyModifiers) {
   run_all([](const Product& product, std::vector<Trial>& trials) {
-    for (u32 i = 0; i < (product.has("scale") ? 6 : 2); ++i)
-      trials.push_back(Experiment(product, random_options(product), Values::kSimple).trial());
+    for (u32 i = 0; i < (product.has("scale") ? 6 : std::max(position_sets(product) + product.is_mfma, 2u)); ++i)
+      trials.push_back(Experiment(product, random_options(product, i), Values::kSimple).trial());
     for (u32 i = 0; product.has("f8f6f4") && i < 5; ++i)
       trials.push_back(Experiment(product, {.format = {i, (i + 2) % 5}}, Values::kSimple).trial());
   });
