@@ -255,7 +255,7 @@ class Planner {
 
 std::string_view bound_of(const MatrixOpcode& opcode) {
   if (opcode.d == kI32 || (opcode.family == kMfma && has_f32_or_f64_factors(opcode))) return {};
-  return "within K ulp of |C| + sum |A*B| for a 16-bit result, and 4K ulp for f32";
+  return "differs from the true sum of K products by at most K/2 ulp of |C| + sum |A*B|";
 }
 
 }  // namespace

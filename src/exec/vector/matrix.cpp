@@ -93,8 +93,12 @@ void negate(const MatrixOperand& operand, Line<T>* lines) {
     for (size_t i = parity; operand.negated[parity] && i < operand.strips.size(); i += 2) lines[i] = -lines[i];
 }
 
+// Volatile keeps the compiler from using masked stores, which some hosts take many cycles over.
 [[gnu::noinline]] void flush(std::span<Line<f32>> lines, f32 below) {
-  for (Line<f32>& line : lines) line = __builtin_elementwise_abs(line) < below ? Line<f32>(0) : line;
+  for (volatile Line<f32>& place : lines) {
+    const Line<f32> line = place;
+    place = __builtin_elementwise_abs(line) < below ? Line<f32>(0) : line;
+  }
 }
 
 [[gnu::noinline]] void read(Wave& wave, const MatrixOperand& operand, Line<f32>* to) {
@@ -254,7 +258,8 @@ Line<f32> accumulate_scaled(Line<f32> before, Line<f32> sum, f32 a_scale, Line<f
 template <MatrixSum kSum, bool kSparse>
 void sum_in_steps(const MatrixPlan& plan, Widened<f32>& all, Mode mode) {
   const size_t depth = plan.depth, step = plan.step;
-  for (Line<f32>* results = all.c.data(); const MatrixTile& tile : plan.tiles) {
+  // The sums of a step take up the host's registers. Volatile keeps the results from being spilled as well as stored.
+  for (volatile Line<f32>* results = all.c.data(); const MatrixTile& tile : plan.tiles) {
     const Factors<f32, kSparse> factors(all, tile);
     for (size_t k = 0; k < depth;) {
       const size_t first = k;
