@@ -14,3 +14,4 @@ if(WAVETANK_HIP6)
 endif()
 
 add_subdirectory(decoder)
+add_subdirectory(matrix)
