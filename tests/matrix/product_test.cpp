@@ -286,8 +286,8 @@ class Experiment {
     Registers expected = before_;
     std::vector<Term> terms(p_.depth);
     for (u32 block = 0; block < p_.blocks; ++block) {
-      std::vector<std::vector<f64>> columns;
-      for (u32 column = 0; column < p_.n; ++column) columns.push_back(column_of_b(block, column));
+      std::vector<std::vector<f64>> columns(p_.n);
+      for (u32 column = 0; column < p_.n; ++column) columns[column] = column_of_b(block, column);
       for (u32 row = 0; row < p_.m; ++row) {
         const std::vector<std::pair<f64, u32>> elements = row_of_a(block, row);
         for (u32 column = 0; column < p_.n; ++column) {

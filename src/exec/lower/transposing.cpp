@@ -73,7 +73,8 @@ WAVETANK_HANDLER void transpose(Wave& wave, const Step* step) {
       u64 bits = loaded[element->dword];
       if (32 % kBits != 0 && element->shift + kBits > 32) bits |= u64{loaded[element->dword + kMaxLanes]} << 32;
       pending |= bit_field(bits, element->shift, kBits) << pending_bits;
-      if ((pending_bits += kBits) < 32) continue;
+      pending_bits += kBits;
+      if (pending_bits < 32) continue;
       *std::exchange(to, to + kMaxLanes) = pending;
       pending >>= 32;
       pending_bits -= 32;
