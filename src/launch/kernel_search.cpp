@@ -32,7 +32,8 @@ Match match(const KernelCode& kernel, const std::string& demangled, const std::s
   const std::string name = without_spaces(FunctionName(demangled).name), plain = name.substr(0, name.find('<'));
   if (wanted == name) return Match::kWithoutParameters;
   if (wanted == plain) return Match::kWithoutTemplateArguments;
-  return name.ends_with("::" + wanted) || plain.ends_with("::" + wanted) ? Match::kUnqualified : Match::kNone;
+  const std::string last = "::" + wanted;
+  return whole.ends_with(last) || name.ends_with(last) || plain.ends_with(last) ? Match::kUnqualified : Match::kNone;
 }
 
 std::string listed(const std::set<std::string>& names) {

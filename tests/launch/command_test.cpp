@@ -117,7 +117,7 @@ TEST_F(LaunchCommand, PassesEachFormOfArgument) {
                 floats({10, 0}));
   expect_output(code, "saxpy" + one + "--arg 0 --arg 0 --arg null --arg out:out.npy:f32:0", floats({}));
   expect_output(code, "saxpy" + one + "--arg 1 --arg 1 --arg zeros:f32:1 --arg inout:x.npy:out.npy", read_file(x));
-  for (const char* name : {"width<char>", "math::width<char>(int*)", "_ZN4math5widthIcEEvPi"}) {
+  for (const char* name : {"width<char>", "width<char>(int*)", "math::width<char>(int*)", "_ZN4math5widthIcEEvPi"}) {
     expect_output(code, name + one + "--arg out:out.npy:i32:1", ints({1}));
   }
 
