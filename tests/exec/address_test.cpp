@@ -35,15 +35,15 @@ TEST(Addresses, OfPairsAndFromTheLane) {
 }
 
 TEST(Addresses, InLdsStopAtM0OnGfx8) {
-  constexpr const char* kEveryKind =
-      "ds_write_b32 v0, v1 ; ds_add_u32 v0, v1 offset:16 ; v_mov_b32 v2, v0 ; flat_store_dword v[2:3], v1 ; "
-      "ds_read_b32 v4, v0 offset:4";
-  run_translated_cases({{"a limit of 8 bytes", kEveryKind, "v0=lane*4 v1=7 v3=0x10000 m0=8 lds2=1,1 exec=7",
-                         "v2=lane*4 lds0=7,7 v4@0=7,0,0"},
-                        {"it is the start of a dword that counts", "ds_read_b32 v1, v0", "v0=4 m0=7 lds1=9", "v1=9"},
-                        {"also for an address that comes from the lane",
-                         "v_lshlrev_b32 v16, 2, v14 ; ds_write_b32 v16, v1", "v1=7 m0=8", "lds0=7,7"}},
-                       {"gfx803"});
+  constexpr const char* kEveryKind = "ds_write_b32 v0, v1 ; ds_add_u32 v0, v1 offset:16 ; ds_read_b32 v4, v0 offset:4";
+  run_translated_cases(
+      {{"a limit of 8 bytes", kEveryKind, "v0=lane*4 v1=7 m0=8 lds2=1,1 exec=7", "lds0=7,7 v4@0=7,0,0"},
+       {"compilers leave M0 unset for a flat address", "flat_store_dword v[2:3], v1", "v1=7 v2=8 v3=0x10000 m0=0",
+        "lds2=7"},
+       {"it is the start of a dword that counts", "ds_read_b32 v1, v0", "v0=4 m0=7 lds1=9", "v1=9"},
+       {"also for an address that comes from the lane", "v_lshlrev_b32 v16, 2, v14 ; ds_write_b32 v16, v1", "v1=7 m0=8",
+        "lds0=7,7"}},
+      {"gfx803"});
   run_translated_cases({{"there is no limit", "ds_write_b32 v0, v1", "v0=8 v1=7 m0=0", "lds2=7"}},
                        some_targets_between(Gfx::k9));
 }

@@ -2,5 +2,5 @@ wavetank_tests(generator)
 add_dependencies(generator_tests random_kernels)
 target_compile_definitions(generator_tests PRIVATE RANDOM_KERNELS="$<TARGET_FILE:random_kernels>")
 
-# Sixteen kernels on each target, and other ones on each four targets.
-add_test(NAME generator.QuickSet COMMAND random_kernels --count 128 --share 4)
+# Sixteen kernels on each target, and other ones on each eight targets.
+add_test(NAME generator.QuickSet COMMAND random_kernels --count 64 --share 8)

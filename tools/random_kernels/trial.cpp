@@ -31,7 +31,7 @@ std::shared_ptr<T> shared_with_children(size_t count) {
   return {static_cast<T*>(pages), [bytes](T* mapped) { munmap(mapped, bytes); }};
 }
 
-// Returns what the child had to say if it failed, and nothing otherwise.
+// Returns what the child had to say, which is nothing if all went well.
 std::string in_child(const std::string& log, const std::function<void()>& work) {
   std::fflush(stdout);
   const pid_t child = fork();
@@ -48,7 +48,6 @@ std::string in_child(const std::string& log, const std::function<void()>& work) 
   }
   int status = 0;
   waitpid(child, &status, 0);
-  if (status == 0) return "";
   return WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) + ('\n' + test::read_file(log)) : test::read_file(log);
 }
 
@@ -160,9 +159,14 @@ size_t Trial::judge_until_fault(const Build& build, size_t first, std::span<Verd
     const std::string text = differences.get()[index].data();
     if (!text.empty()) verdicts[index] = {Verdict::Kind::kDiffers, text};
   }
-  if (*done < kernels_.size() || !failure.empty()) {
-    verdicts[std::min(*done, kernels_.size() - 1)] = {Verdict::Kind::kFaults, failure};
+  // A checker's findings end nothing, so they are told apart by the kernels that they name.
+  size_t blamed = std::min(*done, kernels_.size() - 1);
+  for (size_t index = first; index < *done; ++index) {
+    if (failure.find(' ' + kernels_[index] + '\n') == std::string::npos) continue;
+    verdicts[index] = {Verdict::Kind::kFaults, failure};
+    if (*done == kernels_.size()) blamed = index;
   }
+  if (*done < kernels_.size() || !failure.empty()) verdicts[blamed] = {Verdict::Kind::kFaults, failure};
   return *done + 1;
 }
 

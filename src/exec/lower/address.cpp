@@ -103,11 +103,10 @@ Address address_of(Emitter& out, u32 bytes) {
   if (instruction.format == Format::kSmem) return scalar_address(out, memory, bytes);
   if (instruction.format == Format::kMubuf || instruction.format == Format::kMtbuf) return buffer_address(out, memory);
   if (instruction.format == Format::kScratch) return scratch_address(out, memory, bytes);
+  // Compilers set M0 only for DS instructions, so it cannot limit a flat address in LDS.
+  if (instruction.format != Format::kDs) return flat_address(out, memory, bytes);
 
-  Address address =
-      instruction.format == Format::kDs
-          ? Address{.space = Space::kLds, .rows = {out.row_of(memory.address), kZeroRow}, .offset = memory.offset}
-          : flat_address(out, memory, bytes);
+  Address address{.space = Space::kLds, .rows = {out.row_of(memory.address), kZeroRow}, .offset = memory.offset};
   if (out.traits().gfx() == Gfx::k8) address.flags = kLdsLimitedByM0;
   return address;
 }
