@@ -12,6 +12,7 @@ namespace wavetank::test {
 
 using f16 = _Float16;
 using i128 = __int128;
+// NOLINTNEXTLINE(readability-identifier-naming): named like the other number types.
 enum class bf16 : u16 {};  // Only its bits: the host's run-time library has no arithmetic for it.
 
 // A result with a carry in VCC, or with SCC.

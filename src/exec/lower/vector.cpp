@@ -55,13 +55,11 @@ bool has_dpp(const Instruction& instruction) {
 }
 
 // Where gfx8, gfx11 or gfx12 gives an operation another meaning, that has a row with the generation after its name.
-const VectorOperation& form_for_generation(const Emitter& out, const VectorOperation& operation) {
+VectorOperation form_for_generation(const Emitter& out, const VectorOperation& operation) {
   const Gfx gfx = out.traits().gfx();
   if (gfx > Gfx::k8 && gfx < Gfx::k11) return operation;
-  const auto found = out.handlers().operations.find(fmt::format("{} gfx{}", operation.name,
-                                                                gfx == Gfx::k8   ? 8
-                                                                : gfx < Gfx::k12 ? 11
-                                                                                 : 12));
+  const int generation = gfx == Gfx::k8 ? 8 : gfx < Gfx::k12 ? 11 : 12;
+  const auto found = out.handlers().operations.find(fmt::format("{} gfx{}", operation.name, generation));
   return found == out.handlers().operations.end() ? operation : *found->second;
 }
 
