@@ -43,6 +43,18 @@ SourceLines::~SourceLines() = default;
 
 bool SourceLines::available() const { return dwarf_ != nullptr; }
 
+std::vector<u64> SourceLines::line_starts() const {
+  std::vector<u64> starts;
+  if (!dwarf_) return starts;
+  for (const auto& unit : dwarf_->context->compile_units()) {
+    const llvm::DWARFDebugLine::LineTable* table = dwarf_->context->getLineTableForUnit(unit.get());
+    if (table == nullptr) continue;
+    for (const llvm::DWARFDebugLine::Row& row : table->Rows)
+      if (!row.EndSequence) starts.push_back(row.Address.Address);
+  }
+  return starts;
+}
+
 std::vector<SourceFrame> SourceLines::frames_at(u64 address, std::optional<u16> section) const {
   if (!dwarf_) return {};
   using Specifier = llvm::DILineInfoSpecifier;

@@ -34,6 +34,9 @@ class SourceLines {
   // Only an unlinked object needs `section`, as each of its sections starts at address 0.
   std::vector<SourceFrame> frames_at(u64 address, std::optional<u16> section = {}) const;
 
+  // Where the code of each line starts, in a linked file.
+  std::vector<u64> line_starts() const;
+
  private:
   struct Dwarf;
   std::unique_ptr<Dwarf> dwarf_;

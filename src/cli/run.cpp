@@ -9,6 +9,7 @@
 #include "base/output_file.h"
 #include "cli/check_arguments.h"
 #include "cli/json_report.h"
+#include "cli/profile_output.h"
 #include "cli/sarif.h"
 #include "cli/terminal.h"
 #include "exec/kernel.h"
@@ -29,6 +30,7 @@ struct RunOptions {
   std::optional<u32> threads;
   std::string engine = "auto";
   std::string report, sarif;
+  std::vector<std::string> profiles;
   std::optional<f64> timeout;
   CheckArguments checking;
 };
@@ -44,6 +46,7 @@ void check(const RunOptions& options) {
   }
   if (!options.report.empty()) check_writable(options.report);
   if (!options.sarif.empty()) check_writable(options.sarif);
+  for (const std::string& path : options.profiles) check_writable(path);
 }
 
 std::vector<DeviceDescription> choose_devices(const RunOptions& options, const Job& job) {
@@ -101,9 +104,10 @@ int run(const RunOptions& options, const Job& job) {
   check(options);
   const CheckOptions checks = options.checking.parsed();
   std::vector<Suppression> suppressions = options.checking.suppressions();
-  const Journal journal;
+  const Journal journal, profiles;
   Settings settings{
       .devices = choose_devices(options, job), .threads = options.threads, .journal = journal.path(), .check = checks};
+  if (!options.profiles.empty()) settings.profile = profiles.path();
   if (options.timeout) settings.deadline = timestamp() + u64(*options.timeout * kTimestampsPerSecond);
   settings.put_in_environment();
   if (checks.has("memory")) put_memory_checker_in_environment();
@@ -127,9 +131,12 @@ int run(const RunOptions& options, const Job& job) {
   }
   findings = merged(std::move(findings));
   suppress(findings, suppressions);
+  const Profile profile = profiles.read_profile();
+  if (!options.profiles.empty()) show_profile(profile);
   show_checkers_findings(findings, suppressions);
   if (!options.report.empty()) write_report(options.report, findings, suppressions);
   if (!options.sarif.empty()) write_file(options.sarif, sarif_text(findings));
+  for (const std::string& path : options.profiles) write_profile(path, profile);
 
   if (!std::ranges::all_of(findings, &Finding::is_warning)) return kExitFinding;
   if (ending.signal != 0) die_of(ending.signal);
@@ -147,6 +154,8 @@ std::function<int(const Job&)> declare_run_options(Command& command) {
   options->checking.declare(command);
   command.option("--report", "FILE", options->report, "Write the findings as JSON, even if there are none");
   command.option("--sarif", "FILE", options->sarif, "Write the findings as SARIF too");
+  command.option("--profile", "FILE", options->profiles,
+                 "Count what kernels do, by source line: as a page (.html), for lcov (.info), or else as JSON");
   command.option("--timeout", "SECONDS", options->timeout, "Stop the program then, and show where each wave stands");
   return [options](const Job& job) { return run(*options, job); };
 }

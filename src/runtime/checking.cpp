@@ -26,7 +26,7 @@ std::atomic<Checking*> unfinished{nullptr};
 }  // namespace
 
 std::unique_ptr<Checking> Checking::create(Runtime& runtime, const Settings& settings) {
-  if (settings.check.checks.empty()) return nullptr;
+  if (settings.check.checks.empty() && settings.profile.empty()) return nullptr;
   return std::unique_ptr<Checking>(new Checking(runtime, settings));
 }
 
@@ -34,6 +34,7 @@ Checking::Checking(Runtime& runtime, const Settings& settings)
     : runtime_(runtime),
       options_(settings.check),
       journal_(settings.journal),
+      profile_journal_(settings.profile),
       pattern_(options_.match),
       process_(getpid()),
       sightings_(ledger_, {.publish = [this](std::vector<Sightings::Counted> all) { publish(std::move(all)); },
@@ -54,6 +55,7 @@ void Checking::finish(bool cut_short) {
   if (getpid() != process_) return;
   if (!finished_.exchange(true)) {
     for (const auto& checker : checkers_) checker->run_ends(cut_short);
+    if (!profile_journal_.empty()) append_to_journal(profile_journal_, profile_by_source(profiler_, runtime_.code));
   }
   sightings_.publish_all();
 }
@@ -71,6 +73,7 @@ std::shared_ptr<Kernel> Checking::prepared(const std::shared_ptr<LoadedCode>& co
       checker->kernel_prepared(ready);
       observers.push_back(checker.get());
     }
+    if (is_chosen && !profile_journal_.empty()) observers.push_back(&profiler_);
     if (!observers.empty()) observers.push_back(this);
     observe_kernel(ready, std::move(observers));
   });

@@ -6,6 +6,7 @@
 
 #include "base/name_pattern.h"
 #include "check/checker.h"
+#include "check/profiler.h"
 #include "runtime/settings.h"
 #include "runtime/symbolizer.h"
 
@@ -62,13 +63,14 @@ class Checking : private MemoryWatcher, private Observer {
 
   Runtime& runtime_;
   const CheckOptions options_;
-  const std::string journal_;
+  const std::string journal_, profile_journal_;
   const NamePattern pattern_;
   const int process_;
   Ledger ledger_;
   Sightings sightings_;
   const CheckContext context_{options_, sightings_, ledger_};
   std::vector<std::unique_ptr<Checker>> checkers_;
+  Profiler profiler_;
   std::atomic<bool> finished_ = false;
 
   std::mutex code_mutex_;

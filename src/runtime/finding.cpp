@@ -13,17 +13,6 @@
 namespace wavetank {
 namespace {
 
-bool is_system_file(std::string_view file) {
-  // Where distributions, ROCm and compilers keep headers, and where the device libraries were built.
-  for (const std::string_view start : {"/usr/include/", "/usr/lib/", "/usr/bin/../", "/opt/rocm"}) {
-    if (file.starts_with(start)) return true;
-  }
-  for (const std::string_view part : {"/include/hip/", "/include/c++/", "/lib/clang/"}) {
-    if (file.find(part) != std::string_view::npos) return true;
-  }
-  return false;
-}
-
 std::string to_text(const Dim3& point) { return fmt::format("({})", fmt::join(point, ", ")); }
 
 // A line of source, and under it a caret at the column.
@@ -103,6 +92,17 @@ auto rank_of(const Finding& finding) {
 }
 
 }  // namespace
+
+bool is_system_file(std::string_view file) {
+  // Where distributions, ROCm and compilers keep headers, and where the device libraries were built.
+  for (const std::string_view start : {"/usr/include/", "/usr/lib/", "/usr/bin/../", "/opt/rocm"}) {
+    if (file.starts_with(start)) return true;
+  }
+  for (const std::string_view part : {"/include/hip/", "/include/c++/", "/lib/clang/"}) {
+    if (file.find(part) != std::string_view::npos) return true;
+  }
+  return false;
+}
 
 const Place::Frame* user_frame(const Frames& stack) {
   const auto is_users = [](const Place::Frame& frame) { return !is_system_file(frame.file); };

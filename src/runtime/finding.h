@@ -30,6 +30,8 @@ struct Place {
 
 using Frames = std::vector<Place::Frame>;
 
+bool is_system_file(std::string_view file);
+
 // The innermost frame that has a line outside the system's headers, or failing that the innermost. Null if there is
 // none.
 const Place::Frame* user_frame(const Frames& stack);

@@ -65,6 +65,14 @@ std::string key_of(u64 number) {
   return fmt::format("{}.{:x}.{}", getpid(), first_use, number);
 }
 
+std::vector<Json> entries_of(const std::string& path) {
+  std::vector<Json> entries;
+  std::ifstream in(path);
+  // A line with no end is one whose writer was killed.
+  for (std::string line; std::getline(in, line) && !in.eof();) entries.push_back(Json::parse(line));
+  return entries;
+}
+
 }  // namespace
 
 Journal::Journal() : file_(above_standard_streams(memfd_create(kName, MFD_CLOEXEC))) {
@@ -78,10 +86,7 @@ std::string Journal::path() const { return fmt::format("/proc/{}/fd/{}", getpid(
 std::vector<Finding> Journal::read() const {
   std::vector<Finding> findings;
   std::map<std::string, size_t> index_of_key;
-  std::ifstream in(path());
-  // A line with no end is one whose writer was killed.
-  for (std::string line; std::getline(in, line) && !in.eof();) {
-    const Json json = Json::parse(line);
+  for (const Json& json : entries_of(path())) {
     if (json.contains("again")) {
       const auto first = index_of_key.find(json["again"]);
       if (first != index_of_key.end()) findings[first->second].count += json["count"].get<u64>();
@@ -91,6 +96,12 @@ std::vector<Finding> Journal::read() const {
     findings.push_back(json);
   }
   return findings;
+}
+
+Profile Journal::read_profile() const {
+  Profile sum;
+  for (const Json& json : entries_of(path())) sum += json.get<Profile>();
+  return sum;
 }
 
 // Members hold a shared lock. Linux drops it when they end, and does not hand it to their children.
@@ -119,6 +130,8 @@ bool append_to_journal(const std::string& path, const Finding& finding, u64 numb
   json["key"] = key_of(number);
   return append_lines(path, line_of(json));
 }
+
+bool append_to_journal(const std::string& path, const Profile& profile) { return append_lines(path, line_of(profile)); }
 
 bool repeat_in_journal(const std::string& path, u64 number, u64 count) {
   return append_lines(path, line_of({{"again", key_of(number)}, {"count", count}}));

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runtime/finding.h"
+#include "runtime/profile.h"
 
 namespace wavetank {
 
@@ -23,6 +24,8 @@ class Journal {
   // For other processes to open.
   std::string path() const;
   std::vector<Finding> read() const;
+  // Of a journal that holds profiles instead: their sum.
+  Profile read_profile() const;
   // Whether a process that holds a JournalMembership is still alive.
   bool has_members() const;
 
@@ -35,6 +38,7 @@ bool append_to_journal(const std::string& path, const std::vector<Finding>& find
 // A finding that may be made again has a number, of this process's choosing, by which its count is raised.
 bool append_to_journal(const std::string& path, const Finding& finding, u64 number);
 bool repeat_in_journal(const std::string& path, u64 number, u64 count);
+bool append_to_journal(const std::string& path, const Profile& profile);
 
 // Says, for as long as it lives, that this process may yet have something to append.
 class JournalMembership {

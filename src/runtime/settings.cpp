@@ -17,6 +17,7 @@ constexpr const char* kDevices = "WAVETANK_DEVICES";
 constexpr const char* kThreads = "WAVETANK_THREADS";
 constexpr const char* kDeadline = "WAVETANK_DEADLINE";
 constexpr const char* kJournal = "WAVETANK_JOURNAL";
+constexpr const char* kProfile = "WAVETANK_PROFILE";
 constexpr const char* kCheck = "WAVETANK_CHECK";
 constexpr const char* kWarn = "WAVETANK_WARN";
 constexpr const char* kLeaks = "WAVETANK_LEAKS";
@@ -53,7 +54,8 @@ Settings Settings::from_environment() {
                     .check = {.checks = parse_checks(variable(kCheck)),
                               .warnings = parse_warnings(variable(kWarn)),
                               .leaks = !variable(kLeaks).empty(),
-                              .match = std::string(variable(kMatch))}};
+                              .match = std::string(variable(kMatch))},
+                    .profile = std::string(variable(kProfile))};
   try {
     const std::string_view devices = variable(kDevices);
     for (DeviceDescription& device : find_devices(devices.empty() ? kDefaultDevice : devices)) {
@@ -70,6 +72,7 @@ void Settings::put_in_environment() const {
   put_number(kThreads, threads);
   put_number(kDeadline, deadline);
   setenv(kJournal, journal.c_str(), 1);
+  setenv(kProfile, profile.c_str(), 1);
   setenv(kCheck, fmt::to_string(fmt::join(check.checks, ",")).c_str(), 1);
   setenv(kWarn, fmt::to_string(fmt::join(check.warnings, ",")).c_str(), 1);
   setenv(kLeaks, check.leaks ? "1" : "", 1);

@@ -21,6 +21,7 @@ struct Settings {
   std::optional<u64> deadline;  // A timestamp.
   std::string journal;          // Where findings are recorded. Empty outside `wavetank run`.
   CheckOptions check;
+  std::string profile;  // The journal that profiles are recorded in. Empty if none is wanted.
 
   // Throws an Error that names the variable at fault.
   static Settings from_environment();
