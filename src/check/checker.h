@@ -32,6 +32,9 @@ class Checker : public Observer {
   // reports in them is dropped.
   virtual bool follows_all_kernels() const { return false; }
 
+  // Whether it has let a kernel go on from a fault. Any further fault is then only a consequence.
+  virtual bool has_seen_fault() const { return false; }
+
   // Before any kernel can reach the region, and when none can any longer. Blocks of memory pools come here too, but at
   // the time of the host's call, when kernels that were launched earlier may still be using the same bytes.
   virtual void region_added(const Region& /*region*/) {}

@@ -26,6 +26,11 @@ void HostOrder::submitted(u64 queue, u64 write_index) {
   if (submissions.empty() || submissions.back().write_index < write_index) submissions.push_back({write_index, host_});
 }
 
+void HostOrder::packet_follows(u64 queue, u64 signal) {
+  const std::scoped_lock lock(mutex_);
+  queues_[queue].floor.add(signals_[signal]);
+}
+
 void HostOrder::packet_starts(u64 queue, u64 index, bool has_barrier_bit) {
   const std::scoped_lock lock(mutex_);
   QueueState& state = queues_[queue];

@@ -49,6 +49,8 @@ class HostOrder {
  public:
   // The host has rung a doorbell for the packets before `write_index`.
   void submitted(u64 queue, u64 write_index);
+  // The next packet has waited for a signal of its own.
+  void packet_follows(u64 queue, u64 signal);
   // For every packet in turn, and then one of the next two.
   void packet_starts(u64 queue, u64 index, bool has_barrier_bit);
   Task kernel_starts(u64 queue);

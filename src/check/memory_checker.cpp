@@ -22,6 +22,8 @@ using Kind = Region::Kind;
 constexpr Mistake kOutOfBounds{"memory", "out-of-bounds"};
 constexpr Mistake kUnreachable{"memory", "out-of-bounds"};  // The runtime gives it a kind that says why.
 constexpr Mistake kLdsOutOfBounds{"memory", "lds-out-of-bounds"};
+constexpr Mistake kScratchOverflow{"memory", "scratch-overflow"};
+constexpr Mistake kMisalignedAtomic{"memory", "misaligned-atomic"};
 constexpr Mistake kUseAfterFree{"memory", "use-after-free"};
 constexpr Mistake kReadOnly{"memory", "read-only"};
 constexpr Mistake kDoubleFree{"memory", "double-free"};
@@ -109,9 +111,13 @@ class MemoryChecker : public Checker, private AccessListener {
 
   void strayed(Wave& wave, const Step* step, const Stray& stray) override {
     const Suspect suspect(wave, step, stray);
+    if (stray.is_misaligned_atomic) return report_misaligned(suspect);
     if (stray.space == MemorySpace::kLds) return judge_in_lds(suspect);
-    stray.would_fault ? report_fault(suspect) : judge_in_pages(suspect);
+    if (stray.space == MemorySpace::kScratch) return judge_in_scratch(suspect);
+    stray.would_fault ? report_unreachable(suspect) : judge_in_pages(suspect);
   }
+
+  bool has_seen_fault() const override { return faulting_dispatch_ != nullptr; }
 
   void workgroup_rests(Workgroup& /*workgroup*/) override { end_run_if_overdue(); }
 
@@ -239,10 +245,32 @@ class MemoryChecker : public Checker, private AccessListener {
     sightings_.report(suspect.occurrence(kReadOnly), [&] { return suspect.sighting("to read-only data"); });
   }
 
-  void report_fault(const Suspect& suspect) {
-    sightings_.report(suspect.occurrence(kUnreachable), [&] {
+  void judge_in_scratch(const Suspect& suspect) {
+    const i64 offset = i64(suspect.stray.address), size = i64(suspect.wave.scratch_bytes / suspect.wave.lanes);
+    if (offset >= 0 && offset + suspect.used_bytes() <= size) return;
+    report_fault(suspect, kScratchOverflow, [&] {
+      Sighting sighting = suspect.sighting("out of bounds of private memory");
+      sighting.notes = {fmt::format("The offset is {}, and the work-item has {}.", offset, bytes_text(size))};
+      return sighting;
+    });
+  }
+
+  void report_misaligned(const Suspect& suspect) {
+    report_fault(suspect, kMisalignedAtomic,
+                 [&] { return suspect.sighting("by an atomic that is not aligned to its size"); });
+  }
+
+  void report_unreachable(const Suspect& suspect) {
+    report_fault(suspect, kUnreachable, [&] {
       Sighting sighting = suspect.sighting("that would fault on a GPU");
       sighting.faulting_access = suspect.stray.access;
+      return sighting;
+    });
+  }
+
+  void report_fault(const Suspect& suspect, const Mistake& mistake, const auto& describe_it) {
+    sightings_.report(suspect.occurrence(mistake), [&] {
+      Sighting sighting = describe_it();
       sighting.ends_process = true;
       return sighting;
     });

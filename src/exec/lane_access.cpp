@@ -76,6 +76,8 @@ class LaneAccess {
     const u32 size = to_dword_end(offset, rest_);
     if (in_scratch(wave_, address, size)) return {host_pointer(address), size, true};
     const i64 place = i64(base - reinterpret_cast<u64>(wave_.scratch)) / wave_.lanes + i32(offset);
+    if (report_stray(wave_, step_, {MemorySpace::kScratch, u64(place - done_), done_ + rest_, access_, lane_, true}))
+      return {nullptr, rest_, true};
     throw WaveFault{Fault::Kind::kScratchOverflow,
                     fmt::format("{} at offset {} of the work-item's private memory, which has {} bytes",
                                 describe(access_, done_ + rest_), place, wave_.scratch_bytes / wave_.lanes),

@@ -48,14 +48,16 @@ class Weaver {
   }
 };
 
-// One lane's access, or one scalar access, that is not wholly within bounds. See Observer::Needs::exact_bounds.
+// One lane's access, or one scalar access, that is not wholly within bounds or not aligned. See
+// Observer::Needs::exact_bounds.
 struct Stray {
   MemorySpace space = MemorySpace::kGlobal;
   u64 address = 0;
   u32 size = 0;
   Access access = Access::kRead;
   std::optional<u32> lane;
-  bool would_fault = false;  // It is outside the device's pages too. It reads zero, or is dropped.
+  bool would_fault = false;  // With no observer. It reads zero instead, or is dropped.
+  bool is_misaligned_atomic = false;
 };
 
 class Observer {

@@ -190,9 +190,8 @@ AllocationReport Checking::allocation_of(const LedgerEntry& entry, std::optional
 }
 
 Finding Checking::describe(const Fault& fault) {
+  if (std::ranges::any_of(checkers_, &Checker::has_seen_fault)) sightings_.end_run();
   Finding finding = describe_fault(fault, runtime_.code, runtime_.memory, runtime_.allocator);
-  const bool is_of_memory = fault.kind == Fault::Kind::kMisalignedAtomic || fault.kind == Fault::Kind::kScratchOverflow;
-  if (is_of_memory && options_.has("memory")) finding.check = "memory";
   if (fault.kind == Fault::Kind::kDeadlock && options_.has("sync")) finding.check = "sync";
   return finding;
 }
@@ -220,6 +219,10 @@ Finding Checking::finding_of(const Sightings::Counted& counted) {
     finding.kind = report.kind;
     finding.notes.push_back(report.text);
     if (!report.advice.empty()) finding.notes.push_back(report.advice);
+    if (runtime_.explain_fault) {
+      runtime_.explain_fault({.kind = Fault::Kind::kBadAccess, .access = Fault::MemoryAccess{*sighting.address}},
+                             finding);
+    }
     owner = report.region ? ledger_.nearest(report.region->begin & ~kAliasBit) : nullptr;
   } else if (owner && sighting.address) {
     finding.notes.push_back(fmt::format("The address is {}{}.",

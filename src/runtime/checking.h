@@ -37,7 +37,8 @@ class Checking : private MemoryWatcher, private Observer {
   void allocate_block(u64 address, u64 size);
   void free_block(u64 address);
 
-  // As describe_fault, with what the checkers know besides.
+  // As describe_fault, with what the checkers know besides. If the fault follows from one that they have
+  // reported, it ends the run instead.
   Finding describe(const Fault& fault);
 
   // The first call of either tells the checkers that the run is over, and publishes all that they have seen.

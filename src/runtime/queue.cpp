@@ -150,8 +150,11 @@ bool Queue::start_next_packet() {
     if (packet.extended.is_one() && !has_seen_zero(checked(packet.extended.dependency, "dependency"))) return false;
     Started& started = started_.emplace_back();
     started.index = next_;
-    if (runtime_.checking)
-      runtime_.checking->order.packet_starts(record().hsa_queue.id, next_, has_barrier_bit(header));
+    if (runtime_.checking) {
+      HostOrder& order = runtime_.checking->order;
+      if (packet.extended.is_one()) order.packet_follows(record().hsa_queue.id, packet.extended.dependency.handle);
+      order.packet_starts(record().hsa_queue.id, next_, has_barrier_bit(header));
+    }
     start(packet, started);
   } catch (const std::exception& error) {
     runtime_.end_run(

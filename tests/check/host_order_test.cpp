@@ -43,6 +43,12 @@ TEST_F(Order, ABarrierPacketCarriesItToAnotherQueue) {
   EXPECT_TRUE(kernel(kOtherQueue, false).follows.has(first.id));
 }
 
+TEST_F(Order, SoDoesAPacketsOwnDependency) {
+  const Task first = kernel(kQueue, true, kSignal);
+  order.packet_follows(kOtherQueue, kSignal);
+  EXPECT_TRUE(kernel(kOtherQueue, false).follows.has(first.id));
+}
+
 TEST_F(Order, TheHostsWaitCountsOnlyForWhatItSubmitsAfterwards) {
   const Task first = kernel(kQueue, true, kSignal);
   order.submitted(kOtherQueue, 1);

@@ -45,9 +45,10 @@ TEST_F(Reports, GiveEachPlaceOnceWithACountAndItsFirstWorkItem) {
 }
 
 TEST_F(Reports, AreTheSameWithAnyNumberOfThreads) {
-  const PlantedKernels::Strings names = {"many_times_bug", "far_away_bug", "once_bug"};
+  const PlantedKernels::Strings names = {"many_times_bug", "far_away_bug", "once_bug", "misaligned_bug",
+                                         "past_the_stack_bug"};
   const Reported one = run({"--threads", "1"}, names);
-  EXPECT_EQ(one.findings.size(), 3U);
+  EXPECT_EQ(one.findings.size(), 5U);
   for (const char* threads : {"2", "7"}) {
     const Reported other = run({"--threads", threads}, names);
     EXPECT_EQ(other.err, one.err);

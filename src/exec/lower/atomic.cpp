@@ -22,6 +22,8 @@ Piece locate_atomic(Wave& wave, const Step* step, u32 lane) {
   const u64 address = reinterpret_cast<u64>(piece.data);
   if (piece.data == nullptr || (piece.size == sizeof(Bits) && address % sizeof(Bits) == 0)) return piece;
   if (address % sizeof(Bits) == 0) return {};
+  const MemorySpace space = piece.is_local ? MemorySpace::kLds : MemorySpace::kGlobal;
+  if (report_stray(wave, step, {space, address, sizeof(Bits), Access::kWrite, lane, true, true})) return {};
   throw WaveFault{
       Fault::Kind::kMisalignedAtomic,
       fmt::format("atomic access of {} bytes that is not aligned to its size", sizeof(Bits)), step->pc, lane,

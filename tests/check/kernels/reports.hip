@@ -17,6 +17,15 @@ PLANTED(far_away, 200, 64) {
   if (group >= 2) out[i * 1000] = 1;
 }
 
+PLANTED(misaligned, 200, 64) {
+  if (group >= 2) ATOMIC_ADD(reinterpret_cast<int*>(reinterpret_cast<char*>(out) + zero + t), 1);
+}
+
+PLANTED(past_the_stack, 200, 64) {
+  volatile int mine[8];
+  mine[zero + group] = t;
+}
+
 PLANTED(once, 1, 1) {
   out[zero] = in[kCount];  // [once]
 }
