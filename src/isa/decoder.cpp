@@ -35,7 +35,8 @@ class Reader {
   }
 
   bool read() {
-    if ((bits_ & form_.refused_bits) != 0) return false;
+    if (const Bits refused = bits_ & form_.refused_bits; refused != 0 && refused != stray_bits_of_clang15())
+      return false;
     const bool memory = layout_.format == Format::kSmem || layout_.format >= Format::kDs;
     for (const OperandForm& operand : form_.operands)
       if (!(memory ? read_memory_operand(operand) : read_operand(operand))) return false;
@@ -52,6 +53,17 @@ class Reader {
 
  private:
   u32 get(Field field) const { return layout_[field].read(out_.words); }
+
+  // A permlane keeps its two flags in op_sel. With each, clang 15 also sets that source's abs and neg. Its code ships,
+  // the device library's wave reductions among it, so they can have no effect.
+  Bits stray_bits_of_clang15() const {
+    if (out_.opcode->operation != "v_permlane16_b32" && out_.opcode->operation != "v_permlanex16_b32") return 0;
+    Bits stray = 0;
+    for (unsigned i = 0; i < 2; ++i)
+      if (get(Field::kOpSel0 + i) != 0)
+        stray = layout_[Field::kAbs0 + i].with(layout_[Field::kNeg0 + i].with(stray, 1), 1);
+    return stray;
+  }
 
   bool fits(const Operand& vector) const {
     // On gfx1250 an instruction names only the low eight bits of one of 1,024 registers.

@@ -159,6 +159,24 @@ TEST(Decoder, RefusesWhatWouldTakeTheExecutorOutOfBounds) {
   }
 }
 
+// The words are clang 15's, and the text is what its own disassembler makes of them.
+TEST(Decoder, IgnoresTheModifiersThatClang15SetsOnAPermlane) {
+  const struct {
+    u32 words[2];
+    const char* assembly;
+  } cases[] = {{{0xd7781202, 0x42010100}, "v_permlanex16_b32 v2, v0, 0, 0 op_sel:[0,1]"},
+               {{0xd7774900, 0x22010100}, "v_permlane16_b32 v0, v0, 0, 0 op_sel:[1,0]"}};
+  const Decoder decoder = decoder_for("gfx1030");
+  for (const auto& c : cases) {
+    const auto stray = decoder.decode({reinterpret_cast<const u8*>(c.words), sizeof c.words});
+    const auto clean = decoder.decode(assemble("gfx1030", c.assembly));
+    if (!stray || !clean) FAIL() << c.assembly;
+    EXPECT_EQ(describe(*stray), describe(*clean));
+    EXPECT_EQ(stray->rare.op_sel, clean->rare.op_sel);
+    EXPECT_FALSE(stray->src[0].neg || stray->src[0].abs || stray->src[1].neg || stray->src[1].abs);
+  }
+}
+
 TEST(Decoder, KeepsOperandsInTheirFilesOnAnyBytes) {
   for (const InstructionSet& set : instruction_sets()) {
     std::mt19937 random(find_processor(set.name)->machine);
