@@ -6,7 +6,9 @@ set(demo SOURCES ${PROJECT_SOURCE_DIR}/examples/ripple_tank.hip OPTIONS ${as_on_
 
 function(add_tests_on_devices name program)
   foreach(device IN LISTS ARGN)
-    add_test(NAME hip.${name}.${device} COMMAND $<TARGET_FILE:wavetank> run --device ${device} -- $<TARGET_FILE:${program}>)
+    # One test needs more than the 4 GiB of the usual gfx803.
+    string(REPLACE gfx803 mi6 described ${device})
+    add_test(NAME hip.${name}.${device} COMMAND $<TARGET_FILE:wavetank> run --device ${described} -- $<TARGET_FILE:${program}>)
   endforeach()
 endfunction()
 
