@@ -72,7 +72,7 @@ void Sightings::publish(u64 first_dispatch, u64 last_dispatch) {
   auto dispatch = by_dispatch_.lower_bound(first_dispatch);
   for (; dispatch != by_dispatch_.end() && dispatch->first <= last_dispatch; dispatch = by_dispatch_.erase(dispatch))
     for (auto& [place, counted] : dispatch->second) all.push_back(std::move(counted));
-  if (!all.empty()) outlet_.publish(std::move(all));
+  if (!all.empty()) outlet_.publish(all);
 }
 
 void Sightings::publish(const Dispatch& dispatch) { publish(dispatch.serial_number, dispatch.serial_number); }

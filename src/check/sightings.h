@@ -74,7 +74,7 @@ class Sightings {
   };
 
   struct Outlet {
-    std::function<void(std::vector<Counted>)> publish;
+    std::function<void(const std::vector<Counted>&)> publish;
     std::function<void()> end_run;  // Does not return.
   };
 

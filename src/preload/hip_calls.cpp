@@ -76,6 +76,7 @@ int release(Real& real, void* address) {
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
+// NOLINTBEGIN(readability-identifier-naming): HIP chose the names.
 // clang-format off
 WAVETANK_WRAP(hipMalloc, allocate, (void** result, size_t size), result, size)
 WAVETANK_WRAP(hipHostMalloc, allocate, (void** result, size_t size, unsigned flags), result, size, flags)
@@ -96,3 +97,4 @@ WAVETANK_WRAP(hipMemcpyHtoDAsync, copy, (void* to, void* from, size_t size, void
 WAVETANK_WRAP(hipMemcpyDtoHAsync, copy, (void* to, void* from, size_t size, void* stream), to, from, size, stream)
 WAVETANK_WRAP(hipMemcpyDtoDAsync, copy, (void* to, void* from, size_t size, void* stream), to, from, size, stream)
 // clang-format on
+// NOLINTEND(readability-identifier-naming)

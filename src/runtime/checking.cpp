@@ -37,7 +37,7 @@ Checking::Checking(Runtime& runtime, const Settings& settings)
       profile_journal_(settings.profile),
       pattern_(options_.match),
       process_(getpid()),
-      sightings_(ledger_, {.publish = [this](std::vector<Sightings::Counted> all) { publish(std::move(all)); },
+      sightings_(ledger_, {.publish = [this](const std::vector<Sightings::Counted>& all) { publish(all); },
                            .end_run = [this] { runtime_.end_run({}); }}),
       checkers_(make_checkers(context_)),
       symbolizer_(runtime.code) {
@@ -236,7 +236,7 @@ Finding Checking::finding_of(const Sightings::Counted& counted) {
   return finding;
 }
 
-void Checking::publish(std::vector<Sightings::Counted> all) {
+void Checking::publish(const std::vector<Sightings::Counted>& all) {
   const std::scoped_lock lock(report_mutex_);
   for (const Sightings::Counted& counted : all) {
     const bool is_hosts = counted.sighting.accesses.empty();

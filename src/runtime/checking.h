@@ -58,7 +58,7 @@ class Checking : private MemoryWatcher, private Observer {
   void dispatch_ends(Dispatch& dispatch) override { sightings_.publish(dispatch); }
 
   void finish(bool cut_short);
-  void publish(std::vector<Sightings::Counted> all);
+  void publish(const std::vector<Sightings::Counted>& all);
   Finding finding_of(const Sightings::Counted& counted);
   AllocationReport allocation_of(const LedgerEntry& entry, std::optional<u64> address);
 
