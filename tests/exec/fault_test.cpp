@@ -45,7 +45,8 @@ TEST(Faults, SayWhatHappenedAndWhere) {
       {"v_lshlrev_b64 v[2:3], 0, 16\nflat_load_dword v3, v[2:3]", kBadAccess, "from unmapped address 0x10"},
       {"global_store_byte v1, v1, s[4:5]", kBadAccess, "write of 1 byte to read-only"},
       {"v_lshlrev_b32 v2, 7, v1\nglobal_atomic_add v2, v1, s[0:1]", kBadAccess, "write of 4 bytes to unmapped", 32},
-      {"v_lshlrev_b32 v2, 2, v1\nglobal_atomic_add_x2 v2, v[0:1], s[0:1]", kBadAccess, "not aligned to its size"},
+      {"v_lshlrev_b32 v2, 2, v1\nglobal_atomic_add_x2 v2, v[0:1], s[0:1]", kMisalignedAtomic,
+       "not aligned to its size"},
       {"s_mov_b64 s[2:3], -1\ns_mov_b32 s3, 0x27fac\nv_lshlrev_b32 v2, 8, v1\nbuffer_load_dword v3, v2, s[0:3], 0 "
        "offen",
        kBadAccess, "unmapped", 16},
