@@ -24,10 +24,9 @@ Piece locate_atomic(Wave& wave, const Step* step, u32 lane) {
   if (address % sizeof(Bits) == 0) return {};
   const MemorySpace space = piece.is_local ? MemorySpace::kLds : MemorySpace::kGlobal;
   if (report_stray(wave, step, {space, address, sizeof(Bits), Access::kWrite, lane, true, true})) return {};
-  throw WaveFault{
-      Fault::Kind::kMisalignedAtomic,
-      fmt::format("atomic access of {} bytes that is not aligned to its size", sizeof(Bits)), step->pc, lane,
-      piece.is_local ? std::nullopt : std::optional(Fault::MemoryAccess{address, sizeof(Bits), Access::kWrite})};
+  throw WaveFault{Fault::Kind::kMisalignedAtomic,
+                  fmt::format("atomic access of {} bytes that is not aligned to its size", sizeof(Bits)), step->pc,
+                  lane};
 }
 
 // T is an integer for the packed sums, which keep their denormals.
