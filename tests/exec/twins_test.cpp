@@ -77,6 +77,10 @@ TEST(Twins, EndAsEachWouldAlone) {
       "v_cmpx_gt_u32 40, v0 ; s_cbranch_execz 1f ; s_add_u32 s4, s4, 1 ; v_mov_b32 v4, 1 ; 1:",
       "1: v_cmp_ne_u32 vcc_lo, 0, v1 ; s_and_b32 exec_lo, exec_lo, vcc_lo ; v_add_nc_u32 v1, -1, v1 ; s_add_u32 s4, "
       "s4, 1 ; s_cbranch_execnz 1b",
+      "v_cmpx_gt_u32 20, v0 ; s_cbranch_execz 1f ; s_mov_b32 s12, 3 ; v_add_co_u32 v4, s13, s12, v1 ; 1: s_cmp_eq_u32 0, 0",
+      "v_cmpx_gt_u32 20, v0 ; s_cbranch_execz 1f ; v_cmp_eq_u32 s4, 0, v1 ; 1: s_cmp_eq_u32 0, 0",
+      "s_cmp_eq_u32 0, 0 ; v_cmpx_gt_u32 20, v0 ; s_cbranch_execz 1f ; s_and_b32 s12, 0, 0 ; 1: s_cselect_b32 s4, 1, 2",
+      "v_cmpx_gt_u32 20, v0 ; s_cbranch_execz 1f ; v_writelane_b32 v4, 7, 1 ; 1:",
       "v_add_co_u32 v4, vcc_lo, -4, v1 ; v_add_co_ci_u32 v5, s4, -1, v2, vcc_lo",
       "v_mbcnt_lo_u32_b32 v4, -1, 0 ; v_mbcnt_hi_u32_b32 v5, -1, v4",
       "v_cmpx_lt_u32 2, v1 ; v_mbcnt_lo_u32_b32 v4, exec_lo, 0",

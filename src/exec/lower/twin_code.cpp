@@ -16,7 +16,9 @@
 namespace wavetank {
 namespace {
 
-using Scalars = std::bitset<kScalarRegisterCount>;
+// The scalar registers, and then SCC.
+constexpr u32 kScc = kScalarRegisterCount;
+using Scalars = std::bitset<kScc + 1>;
 using enum Operand::Kind;
 
 constexpr Opcode kPart{"", "twins_part"}, kAgreeOnValue{"", "twins_agree_on_value"},
@@ -91,28 +93,31 @@ bool serves_both(const Rules& rules, const Instruction& instruction) {
                        {"addtid", "_tr", "_lds", "_block", "barrier", "gws", "bvh", "ordered", "cluster", "tensor"});
 }
 
-// Whether SCC may be read after each site. A mask operation on a pair sets it for both twins together.
-std::vector<bool> find_live_scc(const FlowGraph& graph) {
-  std::vector<bool> after(graph.sites.size()), before_block(graph.blocks.size());
+// From after a site to before it.
+Scalars live_before(const Site& site, const RegisterUse& use, Scalars live) {
+  if (!site.instruction || use.opaque) return Scalars().set();
+  const std::string_view name = site.instruction->opcode->operation;
+  live = (live & ~scalars_in(use.writes)) | scalars_in(use.reads);
+  if (starts_with_any(name, {"s_cmp", "s_bitcmp", "s_add_u32", "s_add_i32", "s_sub_u32", "s_sub_i32", "s_and", "s_or", "s_xor", "s_lsh", "s_ashr"}))
+    live.reset(kScc);
+  if (starts_with_any(name, {"s_cselect", "s_cmov", "s_addc", "s_subb", "s_cbranch_scc", "s_getreg", "s_barrier_signal_isfirst"}) ||
+      std::ranges::count(site.instruction->src, kSpecial, &Operand::kind) != 0)
+    live.set(kScc);
+  return live;
+}
+
+// What may be read after each site.
+std::vector<Scalars> find_live_scalars(const FlowGraph& graph) {
+  std::vector<Scalars> after(graph.sites.size()), before_block(graph.blocks.size());
   for (bool changed = true; changed;) {
     changed = false;
     for (size_t index = graph.blocks.size(); index-- > 0;) {
       const Block& block = graph.blocks[index];
-      bool live = (block.next && before_block[*block.next]) || (block.target && before_block[*block.target]);
-      for (size_t site = block.end; site-- > block.begin;) {
-        after[site] = live;
-        const std::optional<Instruction>& instruction = graph.sites[site].instruction;
-        const std::string_view name = instruction ? instruction->opcode->operation : "";
-        if (starts_with_any(name, {"s_cmp", "s_bitcmp", "s_add_u32", "s_add_i32", "s_sub_u32", "s_sub_i32", "s_and",
-                                   "s_or", "s_xor", "s_lsh", "s_ashr"}))
-          live = false;
-        live |= graph.sites[site].leaves ||
-                starts_with_any(name, {"s_cselect", "s_cmov", "s_addc", "s_subb", "s_cbranch_scc", "s_getreg",
-                                       "s_barrier_signal_isfirst"}) ||
-                (instruction && std::ranges::count(instruction->src, kSpecial, &Operand::kind) != 0);
-      }
-      changed |= before_block[index] != live;
-      before_block[index] = live;
+      Scalars live;
+      for (const std::optional<size_t> successor : {block.next, block.target})
+        if (successor) live |= before_block[*successor];
+      for (size_t site = block.end; site-- > block.begin;) live = live_before(graph.sites[site], graph.uses[site], after[site] = live);
+      changed |= std::exchange(before_block[index], live) != live;
     }
   }
   return after;
@@ -132,7 +137,7 @@ class Rewriter {
   Rewriter(const CodeTraits& traits, const std::vector<Site>& sites)
       : graph_(traits, sites),
         rules_(rules_for(*traits.handlers)),
-        live_scc_(find_live_scc(graph_)),
+        live_(find_live_scalars(graph_)),
         split_in_(graph_.blocks.size()) {}
 
   std::vector<Site> run(u64 entry) {
@@ -153,11 +158,12 @@ class Rewriter {
     const std::string_view name = instruction.opcode->operation;
     if (starts_with_any(name, {"v_readlane", "v_readfirstlane", "v_writelane"})) return true;
     if (instruction.format > Format::kSop2 || wide_form(rules_, name) == nullptr) return false;
+    // On a pair it would set SCC for both twins together.
     const bool has_mask = contains(name, "exec_b") ||
                           (((scalars_of(instruction.src[0]) | scalars_of(instruction.src[1])) & split).any()) ||
                           scalars_of(instruction.dst)[kExec];
     return has_mask && is_unmodified(instruction) && std::ranges::count(instruction.src, kFloat, &Operand::kind) == 0 &&
-           (!live_scc_[site] || name == "s_mov_b32" || name == "s_cselect_b32");
+           (!live_[site][kScc] || name == "s_mov_b32" || name == "s_cselect_b32");
   }
 
   Plan plan_for(size_t site, const Scalars& split) const {
@@ -209,6 +215,23 @@ class Rewriter {
         }
       }
     }
+  }
+
+  // Whether a branch skips one block that would change nothing for a twin with no active lanes. It can then go along.
+  bool skips_only_lanes_work(const Block& branching, Scalars split) const {
+    if (graph_.sites[branching.end - 1].instruction->opcode->operation != "s_cbranch_execz" || !branching.next) return false;
+    const Block& skipped = graph_.blocks[*branching.next];
+    const Scalars needed = live_[skipped.end - 1] | (Scalars().set() << kTtmp0).reset(kScc);
+    if (skipped.target || !skipped.next || skipped.next != branching.target || needed[kScc]) return false;
+    for (size_t site = skipped.begin; site < skipped.end; ++site) {
+      const Plan plan = plan_for(site, split);
+      if (plan.kind != Plan::Kind::kOnce || plan.compared.any() || ((plan.masks | plan.numbers) & needed).any()) return false;
+      const Instruction& instruction = *graph_.sites[site].instruction;
+      const bool only_has_result = instruction.format > Format::kSmem || (instruction.dst && instruction.format != Format::kSopk);
+      if (!only_has_result && !starts_with_any(instruction.opcode->operation, {"s_wait", "s_delay_alu", "s_clause", "s_nop"})) return false;
+      split = split_after(plan, split);
+    }
+    return true;
   }
 
   u8 slots_of(u32 index) {
@@ -291,11 +314,11 @@ class Rewriter {
       // The halves of a VOPD pair go together.
       end = site + 1;
       while (end < block.end && (graph_.sites[end].location & kParts) != 0) ++end;
-      rewrite_instruction(site, end, split);
+      rewrite_instruction(block, site, end, split);
     }
   }
 
-  void rewrite_instruction(size_t begin, size_t end, Scalars& split) {
+  void rewrite_instruction(const Block& block, size_t begin, size_t end, Scalars& split) {
     const Site& first = graph_.sites[begin];
     std::vector<Plan> plans;
     Scalars compared;
@@ -314,7 +337,7 @@ class Rewriter {
       split[i] = i == kExec;
     }
     const std::string_view name = first.instruction->opcode->operation;
-    if (starts_with_any(name, {"s_cbranch_exec", "s_cbranch_vcc"}))
+    if (starts_with_any(name, {"s_cbranch_exec", "s_cbranch_vcc"}) && !skips_only_lanes_work(block, split))
       add_parting(first, split, {.opcode = &kAgreeOnBranch, .src = {scalar(contains(name, "exec") ? kExec : kVcc, 2)}});
 
     for (size_t site = begin; site < end; ++site) {
@@ -330,7 +353,7 @@ class Rewriter {
 
   const FlowGraph graph_;
   const Rules& rules_;
-  const std::vector<bool> live_scc_;
+  const std::vector<Scalars> live_;  // After each site.
   std::vector<Scalars> split_in_;  // By block.
   std::map<u32, u32> pairs_ = {{kVcc, kVcc}, {kExec, kExec}};
   u32 next_slots_ = kFirstTwinSlot;
