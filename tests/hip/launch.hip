@@ -67,8 +67,12 @@ hipFunction_t compile_at_run_time(const char* source, const char* name) {
   hiprtcProgram program;
   EXPECT_EQ(hiprtcCreateProgram(&program, source, "kernel.hip", 0, nullptr, nullptr), HIPRTC_SUCCESS);
   const std::string target = std::string("--gpu-architecture=") + device_properties().gcnArchName;
-  const char* options[] = {target.c_str()};
-  EXPECT_EQ(hiprtcCompileProgram(program, 1, options), HIPRTC_SUCCESS);
+  std::vector<const char*> options = {target.c_str()};
+  // HIP 6 refuses such a grid unless the kernel is compiled for it, with an option that HIP 5 lacks.
+  int version = 0;
+  hip_ok(hipRuntimeGetVersion(&version));
+  if (version >= 60'000'000) options.push_back("-fno-offload-uniform-block");
+  EXPECT_EQ(hiprtcCompileProgram(program, options.size(), options.data()), HIPRTC_SUCCESS);
   size_t size = 0;
   EXPECT_EQ(hiprtcGetCodeSize(program, &size), HIPRTC_SUCCESS);
   static std::string code;  // HIP loads it only when it is first launched.
