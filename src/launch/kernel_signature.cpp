@@ -39,12 +39,12 @@ const ScalarType* scalar_in(std::string_view type, bool is_pointer) {
   return find_scalar_type(type);
 }
 
-Parameter parameter_of(const KernelArgument& argument, std::string type) {
+Parameter parameter_of(const KernelArgument& argument, const std::string& type) {
   Parameter parameter{.offset = argument.offset,
                       .size = argument.size,
                       .pointee_alignment = argument.pointee_align,
                       .name = argument.name,
-                      .type = argument.type_name.empty() ? std::move(type) : argument.type_name};
+                      .type = argument.type_name.empty() ? type : argument.type_name};
   if (argument.value_kind == "global_buffer") {
     parameter.kind = Parameter::Kind::kPointer;
   } else if (argument.value_kind == "dynamic_shared_pointer") {

@@ -158,6 +158,18 @@ TEST_F(LaunchCommand, FillsInHiddenArguments) {
   }
 }
 
+// Only the older compiler that HIP brings can still write it.
+TEST_F(LaunchCommand, RunsVersion3) {
+  const std::string source = files.write("old.cl", R"(kernel void old(global int* out, int a) {
+    out[0] = a + __builtin_amdgcn_workgroup_size_x(), out[1] = *(constant int*)__builtin_amdgcn_implicitarg_ptr();
+  })");
+  run_tool({"clang-15", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx906", "-nogpulib", "-mcode-object-version=3", "-O1",
+            "-c", source, "-o", "old.o"});
+  files.write("ones.npy", ints({1, 1}));
+  expect_output(files.shared_library("old.hsaco", {"old.o"}),
+                "old --grid 1 --block 3 --arg inout:ones.npy:out.npy --arg 4", ints({7, 0}));
+}
+
 TEST_F(LaunchCommand, RunsConstructorsFirst) {
   const std::string code = files.opencl(R"(
     volatile global int value;
@@ -234,6 +246,15 @@ TEST_F(LaunchCommand, RefusesMistakesAndTouchesNothing) {
   EXPECT_EQ(read_file("report.json"), "earlier");
   EXPECT_FALSE(std::filesystem::exists("out.npy"));
   EXPECT_THAT(launch(files.opencl("kernel void k() {}", "gfx90a", {"-c"}), "k" + one).err, HasSubstr("not linked"));
+}
+
+TEST_F(LaunchCommand, ChecksArraysToTheByte) {
+  const std::string code = files.hip_code_object(kHipSource, "gfx1100", {"-g"});
+  expect_output(code, saxpy + " --check all", floats({3, 5, 7, 9, 11}));
+  const Outcome past =
+      launch(code, "saxpy --grid 1 --block 6 --arg 6 --arg 1 --arg in:x.npy --arg zeros:f32:6 --check memory");
+  EXPECT_EQ(past.status, 1);
+  EXPECT_THAT(past.err, HasSubstr("y[i] += a * x[i]"));
 }
 
 TEST_F(LaunchCommand, ReportsFaultsAsRunDoesAndWritesNoArray) {
