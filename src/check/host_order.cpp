@@ -13,6 +13,29 @@ void TaskSet::add(const TaskSet& other) {
   for (u32 chain = other.numbers_.size(); chain-- > 0;) add({chain, other.numbers_[chain]});
 }
 
+bool TaskSet::has_all(const TaskSet& other) const {
+  for (u32 chain = 0; const u64 number : other.numbers_)
+    if (!has({chain++, number}) && number != 0) return false;
+  return true;
+}
+
+void TaskSet::keep_only(const TaskSet& other) {
+  numbers_.resize(std::min(numbers_.size(), other.numbers_.size()));
+  for (size_t chain = 0; chain < numbers_.size(); ++chain)
+    numbers_[chain] = std::min(numbers_[chain], other.numbers_[chain]);
+}
+
+// What is yet to be submitted will follow all that the host knows now.
+TaskSet HostOrder::settled() const {
+  TaskSet common = host_;
+  for (const auto& [id, queue] : queues_) {
+    if (!queue.running.empty()) common.keep_only(queue.running.begin()->second.when_ended);
+    const auto waiting = std::ranges::upper_bound(queue.submissions, queue.next_index, {}, &Submission::write_index);
+    if (waiting != queue.submissions.end()) common.keep_only(waiting->known_to_host);
+  }
+  return common;
+}
+
 Task HostOrder::new_task(TaskSet follows) {
   u32 chain = 0;
   while (chain < chain_lengths_.size() && !follows.has({chain, chain_lengths_[chain]})) ++chain;
@@ -40,6 +63,7 @@ void HostOrder::packet_starts(u64 queue, u64 index, bool has_barrier_bit) {
   state.floor.add(state.submissions.front().known_to_host);
   if (has_barrier_bit) state.floor.add(state.all);
   state.running[index].when_ended = state.floor;
+  state.next_index = index + 1;
 }
 
 Task HostOrder::kernel_starts(u64 queue) {
@@ -47,6 +71,7 @@ Task HostOrder::kernel_starts(u64 queue) {
   QueueState& state = queues_[queue];
   Task task = new_task(state.floor);
   task.submitted = state.submissions.front().time;
+  task.settled = settled();
   state.running.rbegin()->second.when_ended.add(task.id);
   state.all.add(task.id);
   return task;

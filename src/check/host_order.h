@@ -29,8 +29,10 @@ struct TaskId {
 class TaskSet {
  public:
   bool has(TaskId task) const { return task.chain < numbers_.size() && task.number <= numbers_[task.chain]; }
+  bool has_all(const TaskSet& other) const;
   void add(TaskId task);
   void add(const TaskSet& other);
+  void keep_only(const TaskSet& other);
   std::span<const u64> by_chain() const { return numbers_; }
 
  private:
@@ -42,6 +44,7 @@ struct Task {
   TaskId id;
   TaskSet follows;                                  // What is bound to have ended before it starts, on any schedule.
   std::chrono::steady_clock::time_point submitted;  // Of a dispatch.
+  TaskSet settled;  // Of a dispatch: what it and all dispatches that run beside it or after it follow.
 };
 
 // All members are safe to call from any thread. Queues are named by their IDs and signals by their handles.
@@ -84,9 +87,11 @@ class HostOrder {
     TaskSet floor;                       // What every later packet follows.
     TaskSet all;                         // What one with a barrier bit follows.
     std::map<u64, Packet> running;       // By index.
+    u64 next_index = 0;
   };
 
   Task new_task(TaskSet follows);
+  TaskSet settled() const;
 
   mutable std::mutex mutex_;
   std::vector<u64> chain_lengths_;

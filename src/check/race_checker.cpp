@@ -3,6 +3,7 @@
 //   race/memory_model.h   reads atomics and fences out of the machine code
 //   race/ordering.h       follows what each wave is bound to come after
 //   race/page.h           remembers accesses, for lds_history.h and global_history.h
+//   race/quiet_reads.h    spares most reads from that
 //   race/race_log.h       reports
 //
 // The lanes of a wave run in step, so the unit is the wave.
@@ -50,8 +51,24 @@ struct WaveState {
     MemorySpace space;
   };
 
+  struct Read {
+    const Accessor* accessor = nullptr;
+    Extent bytes;
+  };
+
+  // An offset into LDS is never a global address.
+  void find_first_guess(const WaveAccess& swap) const {
+    for (u32 age = 1; age <= std::min<u32>(read_count, latest_reads.size()); ++age) {
+      const Read& read = latest_reads[(read_count - age) % latest_reads.size()];
+      if (!read.bytes.holds(swap.lowest, swap.end - swap.lowest)) continue;
+      if (const std::atomic_ref is_guess(read.accessor->is_first_guess); !is_guess) is_guess = true;
+    }
+  }
+
   WorkgroupState* workgroup = nullptr;
   WaveOrder order;
+  u32 read_count = 0;
+  std::array<Read, 4> latest_reads;
   std::vector<Poll> polls;  // Of the present instruction.
 };
 
@@ -116,6 +133,7 @@ class RaceChecker : public Checker {
   void wave_starts(Wave& wave) override {
     WaveState& state = wave.attached.get<WaveState>();
     state.workgroup = &wave.workgroup->attached.get<WorkgroupState>();
+    state.read_count = 0;
     state.order.start(*state.workgroup->launch, state.workgroup->order, wave.workgroup_index, wave.index);
   }
 
@@ -125,6 +143,8 @@ class RaceChecker : public Checker {
     state.order.end();
     state.workgroup->waves_within_barrier &= ~(1u << wave.index);
   }
+
+  void region_added(const Region& region) override { history_.expect(region); }
 
   void region_removed(const Region& region) override {
     if (region.kind != Region::Kind::kVariable && region.kind != Region::Kind::kPoolBlock) history_.forget(region);
@@ -142,13 +162,17 @@ class RaceChecker : public Checker {
     WorkerState& worker = *workgroup.worker;
     const bool may_publish = writes(accessor.role) && signalling.any();
     if (may_publish) state.order.before_write();
+    if (accessor.role == Role::kRead)
+      state.latest_reads[state.read_count++ % state.latest_reads.size()] = {&accessor, {access.lowest, access.end}};
+    if (accessor.compares_and_swaps) state.find_first_guess(access);
 
     if (access.space == MemorySpace::kLds) {
       workgroup.has_lds_access_within_barrier |= (workgroup.waves_within_barrier >> wave.index & 1) != 0;
       workgroup.lds.add(accessor, access, state.order.view(), worker.conflicts);
-    } else {
+    } else if (history_.prepare(accessor, access, state.order.view(), signalling.any(), worker.cache)) {
       if (writes(accessor.role)) worker.store->begin(wave.workgroup_index);
-      if (!history_.add(accessor, access, state.order.view(), signalling.any(), worker.cache, worker.conflicts))
+      if (!history_.add(accessor, access.runs, access.bytes, state.order.view(), signalling.any(), worker.cache,
+                        worker.conflicts))
         log_.history_is_full(wave, accessor.pc);
     }
     if (!worker.conflicts.empty()) [[unlikely]]
@@ -165,6 +189,7 @@ class RaceChecker : public Checker {
     std::vector<Conflict>& conflicts = state.workgroup->worker->conflicts;
     for (Conflict& conflict : conflicts) {
       Race race{{std::move(conflict.earlier), {&accessor, access.bytes, *view.launch, view.now, conflict.footprint}}};
+      if (race.is_first_guess_against_atomic()) continue;
       const Footprint &theirs = race.parties[0].footprint, &ours = conflict.footprint;
       for (race.line = ours.line; race.line < ours.end(); race.line += line_bytes(kByte)) {
         race.bytes = race.harmful = theirs.mask_in(race.line, kByte) & ours.mask_in(race.line, kByte);

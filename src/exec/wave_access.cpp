@@ -27,6 +27,26 @@ class Runs {
     runs_[count_++] = {address, lanes == 1 ? i32(bytes_) : stride, u8(lane), u8(lanes)};
   }
 
+  // For all of a wave's lanes. It is what `add` would do, with the common cases kept in registers.
+  void add_ramp(const Ramp& ramp, u32 groups, u32 bias) {
+    u64 low = ~u64{0}, high = 0;
+    u32 count = 0;
+    for (u32 group = 0; group < groups;) {
+      const u32 start = group, first = ramp.first[start], stride = ramp.stride[start];
+      do ++group;
+      while (group < groups && ramp.stride[group] == stride &&
+             ramp.first[group] == first + (group - start) * kGroupLanes * stride);
+      const u32 lanes = (group - start) * kGroupLanes;
+      const u64 address = first + bias, last_address = address + i64{i32(stride)} * (lanes - 1);
+      low = std::min(low, std::min(address, last_address));
+      high = std::max(high, std::max(address, last_address));
+      runs_[count++] = {address, i32(stride), u8(start * kGroupLanes), u8(lanes)};
+    }
+    count_ = count;
+    lowest = low;
+    highest = high;
+  }
+
   void add_base(u64 base) {
     for (u32 i = 0; i < count_; ++i) runs_[i].address += base;
     lowest += base;
@@ -112,20 +132,24 @@ class Announcement {
 
   // Adds each lane's offset plus `bias`, modulo 2^32. Returns false if a run wraps round.
   bool add_offsets(Runs& runs, u32 bias) const {
-    const Ramp* const ramp = ramp_of(step_->src[0]);
+    if (const Ramp* const ramp = ramp_of(step_->src[0])) {
+      runs.add_ramp(*ramp, wave_.lanes / kGroupLanes, bias);
+    } else {
+      add_row(runs, bias);
+    }
+    return runs.highest <= ~0u;
+  }
+
+  [[gnu::noinline]] void add_row(Runs& runs, u32 bias) const {
     const u32* const row = wave_.row(step_->src[0]);
     for (u32 lane = 0; lane < wave_.lanes; lane += kGroupLanes) {
       const u64 active = u16(wave_.exec() >> lane);
-      if (ramp != nullptr) {
-        const u32 group = lane / kGroupLanes;
-        runs.add(lane, kGroupLanes, ramp->first[group] + bias, i32(ramp->stride[group]));
-      } else if (active == kWholeGroup && is_evenly_spaced(row + lane)) {
+      if (active == kWholeGroup && is_evenly_spaced(row + lane)) {
         runs.add(lane, kGroupLanes, row[lane] + bias, i32(row[lane + 1] - row[lane]));
       } else {
         for (const u32 i : LanesOf(active << lane)) runs.add(i, 1, row[i] + bias, 0);
       }
     }
-    return runs.highest <= ~0u;
   }
 
   static bool is_evenly_spaced(const u32* group) {
@@ -176,7 +200,7 @@ class Announcement {
   }
 
   // Where the first lane lands gives the base for all.
-  bool tell_scratch() {
+  [[gnu::noinline]] bool tell_scratch() {
     spell_out_address();
     const u32 lane = wave_.first_active_lane();
     const auto [space, address] = place_of(piece_of(lane, 0));
@@ -248,7 +272,7 @@ class Announcement {
   const Access access_;
 };
 
-[[gnu::noinline]] void announce(Wave& wave, const Step* step) {
+[[gnu::noinline, gnu::flatten]] void announce(Wave& wave, const Step* step) {
   Announcement(wave, *step->pointer<AccessSite>(), step + 1).make();
 }
 

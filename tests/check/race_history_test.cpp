@@ -62,6 +62,11 @@ TEST(RaceFootprint, HasTheBytesOfItsLanes) {
 
 class History {
  public:
+  explicit History(u64 bytes) : region{.begin = kBase, .size = bytes, .kind = Region::Kind::kDeviceAllocation} {
+    history.expect(region);
+  }
+
+  // The host waits for none of them.
   void next_launch() {
     LaunchRecord record{.serial_number = ++launches_, .task = {{0, launches_}}};
     record.task.follows.add({0, launches_ - 1});
@@ -71,11 +76,15 @@ class History {
   // They last until the next call.
   const std::vector<Conflict>& add(const Accessor& accessor, const Moment& moment, const LaneRun& run, u32 bytes) {
     conflicts_.clear();
-    const WaveAccess access{site_, step_, MemorySpace::kGlobal, bytes, 0, 0, {&run, 1}, 0, 0};
-    is_complete &= history.add(accessor, access, {&launch_, moment, moment.phase}, false, *cache_, conflicts_);
+    const WaveAccess access{
+        site_, step_, MemorySpace::kGlobal, bytes, 0, 0, {&run, 1}, run.address, run.address_of(run.lanes - 1) + bytes};
+    const Viewpoint view{&launch_, moment, moment.phase};
+    if (history.prepare(accessor, access, view, false, *cache_))
+      is_complete &= history.add(accessor, access.runs, bytes, view, false, *cache_, conflicts_);
     return conflicts_;
   }
 
+  const Region region;
   GlobalHistory history;
   bool is_complete = true;
 
@@ -133,7 +142,7 @@ TEST(RaceHistory, FindsTheLowestPairInAnyOrder) {
       }
     }
 
-    History history;
+    History history(kPageBytes);
     history.next_launch();
     LowestRaces found;
     std::vector<size_t> order, done(workgroups.size());
@@ -155,36 +164,36 @@ TEST(RaceHistory, FindsTheLowestPairInAnyOrder) {
 }
 
 TEST(RaceHistory, StaysWithinEightTimesTheMemoryAndStopsGrowing) {
-  constexpr u32 kBytes = 1 << 18;
+  constexpr u32 kBytes = Budget::kFreePages * kPageBytes;
   const struct {
     const char* why;
-    u32 bytes, lanes, instructions;
+    Role role;
+    u32 bytes, lanes;
     double most;
     bool is_complete;
   } cases[] = {
-      {"whole waves in order are cheap", 4, 64, 1, 0.8, true},
-      {"a stencil has a layer for each point", 4, 16, 5, 8, true},
-      {"bytes in order", 1, 64, 1, 3, true},
-      {"scattered dwords would need more than there is", 4, 1, 2, 8, false},
+      {"reads are only noted", Role::kRead, 4, 64, 0.6, true},
+      {"whole waves in order are cheap", Role::kWrite, 4, 64, 0.7, true},
+      {"bytes have shorter lines", Role::kWrite, 1, 64, 2.2, true},
+      {"single dwords would need more than there is", Role::kUpdate, 4, 1, 8, false},
   };
   const auto allocated = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
   for (const auto& one : cases) {
-    History history;
-    const std::vector<Accessor> accessors(one.instructions);
+    History history(kBytes);
+    const Accessor accessor{one.role};
     const size_t before = allocated();
-    u64 after_three = 0;
-    for (int launch = 1; launch <= (one.is_complete ? 8 : 4); ++launch) {
+    u64 after_two = 0;
+    for (int launch = 1; launch <= (one.is_complete ? 5 : 1); ++launch) {
       history.next_launch();
       for (u32 wave = 0; wave < kBytes / one.bytes / one.lanes; ++wave)
-        for (const Accessor& accessor : accessors)
-          history.add(accessor, {.workgroup = wave},
-                      {kBase + wave * one.lanes * one.bytes, i32(one.bytes), 0, u8(one.lanes)}, one.bytes);
+        history.add(accessor, {.workgroup = wave},
+                    {kBase + wave * one.lanes * one.bytes, i32(one.bytes), 0, u8(one.lanes)}, one.bytes);
       EXPECT_LE(allocated() - before, one.most * kBytes) << one.why;
-      if (launch == 3) after_three = history.history.bytes();
+      if (launch == 2) after_two = history.history.bytes();
     }
-    if (one.is_complete) EXPECT_LE(history.history.bytes(), after_three * 1.01) << one.why;
+    if (one.is_complete) EXPECT_EQ(history.history.bytes(), after_two) << one.why;
     EXPECT_EQ(history.is_complete, one.is_complete) << one.why;
-    history.history.forget({.begin = kBase, .size = kBytes, .kind = Region::Kind::kDeviceAllocation});
+    history.history.forget(history.region);
     EXPECT_EQ(history.history.bytes(), 0U) << one.why;
   }
 }

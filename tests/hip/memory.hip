@@ -237,8 +237,9 @@ __global__ void bitonic_sort(double* values) {
   for (unsigned size = 2; size <= 1024; size *= 2) {
     for (unsigned stride = size / 2; stride > 0; stride /= 2) {
       __syncthreads();
+      if ((t & stride) != 0) continue;
       const double own = lds[t], other = lds[t ^ stride];
-      if ((t & stride) == 0 && (own > other) == ((t & size) == 0)) lds[t] = other, lds[t ^ stride] = own;
+      if ((own > other) == ((t & size) == 0)) lds[t] = other, lds[t ^ stride] = own;
     }
   }
   __syncthreads();

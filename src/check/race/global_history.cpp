@@ -1,17 +1,23 @@
 #include "check/race/global_history.h"
 
 #include <mutex>
-#include <thread>
+
+#include "check/race/spin_lock.h"
 
 namespace wavetank::race {
 namespace {
 
 constexpr u64 kChunkPages = 64, kChunkBytes = kChunkPages * kPageBytes;
 
+// Other regions may share their pages with memory that outlasts them.
+bool is_allocation(const Region& region) {
+  return region.kind == Region::Kind::kDeviceAllocation || region.kind == Region::Kind::kHostAllocation;
+}
+
 }  // namespace
 
 struct GlobalHistory::LockedPage {
-  std::atomic<bool> is_held = false;
+  SpinLock lock;  // `mutex_` may be held already, and so must not be taken meanwhile.
   Page page;
 };
 
@@ -21,36 +27,17 @@ struct GlobalHistory::Chunk {
   LockedPage& at(u64 address) { return pages[address / kPageBytes % kChunkPages]; }
 };
 
-// Holds one page's lock at a time. `mutex_` may be held already, and so must not be taken meanwhile.
-class GlobalHistory::Holder {
- public:
-  Holder() = default;
-  Holder(const Holder&) = delete;
-  ~Holder() { release(); }
-
-  Page& hold(LockedPage& locked) {
-    while (locked.is_held.exchange(true, std::memory_order_acquire)) [[unlikely]]
-      wait_for(locked);
-    held_ = &locked;
-    return locked.page;
-  }
-
-  void release() {
-    if (held_ != nullptr) std::exchange(held_, nullptr)->is_held.store(false, std::memory_order_release);
-  }
-
- private:
-  static void wait_for(const LockedPage& locked) {
-    constexpr int kEagerTries = 1000;
-    for (int tries = 0; locked.is_held.load(std::memory_order_relaxed); ++tries)
-      if (tries > kEagerTries) std::this_thread::yield();
-  }
-
-  LockedPage* held_ = nullptr;
-};
-
-GlobalHistory::GlobalHistory() = default;
+GlobalHistory::GlobalHistory() : quiet_(budget_, [this] { return make_putter(); }) {}
 GlobalHistory::~GlobalHistory() = default;
+
+// The reads came before any write that they could race with, so what they seem to conflict with is later.
+QuietReads::PutInPages GlobalHistory::make_putter() {
+  return [this, cache = std::make_shared<Cache>()](const Accessor& accessor, std::span<const LaneRun> runs, u32 bytes,
+                                                   const Viewpoint& view) {
+    std::vector<Conflict> ignored;
+    add(accessor, runs, bytes, view, false, *cache, ignored);
+  };
+}
 
 GlobalHistory::Chunk& GlobalHistory::chunk_numbered(u64 number) {
   {
@@ -80,10 +67,10 @@ inline GlobalHistory::LockedPage& GlobalHistory::page_at(u64 address, Cache& cac
   return found.chunk->at(address);
 }
 
-bool GlobalHistory::add(const Accessor& accessor, const WaveAccess& access, const Viewpoint& view, bool may_signal,
-                        Cache& cache, std::vector<Conflict>& conflicts) {
+bool GlobalHistory::add(const Accessor& accessor, std::span<const LaneRun> runs, u32 bytes, const Viewpoint& view,
+                        bool may_signal, Cache& cache, std::vector<Conflict>& conflicts) {
   refresh(cache);
-  const Granule granule = granule_of(access.runs, access.bytes);
+  const Granule granule = granule_of(runs, bytes);
   const u32 launch = (*view.launch)->serial_number;
   // What races with such a read also races with one of the lower workgroups', unless a flag orders those.
   const bool may_skip = !may_signal && !conflict(accessor.role, accessor.role);
@@ -92,12 +79,12 @@ bool GlobalHistory::add(const Accessor& accessor, const WaveAccess& access, cons
     return cache.crowded_[(line / line_bytes(granule) + accessor.pc * 77) % cache.crowded_.size()];
   };
 
-  Page::Visit visit(accessor, access.bytes, granule, view, &budget_, conflicts);
-  Holder holder;
+  Page::Visit visit(accessor, bytes, granule, view, &budget_, conflicts);
+  std::unique_lock<SpinLock> held;
   u64 entered = ~u64{0};
-  for (const LaneRun& run : access.runs) {
-    if (repeats_read(accessor, access.runs, run)) continue;
-    for_each_footprint(run, access.bytes, granule, [&](const Footprint& footprint) {
+  for (const LaneRun& run : runs) {
+    if (repeats_read(accessor, runs, run)) continue;
+    for_each_footprint(run, bytes, granule, [&](const Footprint& footprint) {
       if (looks_first) {
         const Cache::CrowdedLine& known = crowded_line(footprint.line);
         if (known.line == footprint.line + granule && known.accessor == &accessor && known.launch == launch &&
@@ -105,8 +92,10 @@ bool GlobalHistory::add(const Accessor& accessor, const WaveAccess& access, cons
           return;
       }
       if (const u64 page = footprint.line / kPageBytes; std::exchange(entered, page) != page) {
-        holder.release();
-        visit.enter(holder.hold(page_at(footprint.line, cache)));
+        if (held) held.unlock();
+        LockedPage& locked = page_at(footprint.line, cache);
+        held = std::unique_lock(locked.lock);
+        visit.enter(locked.page);
       }
       visit.touch(footprint, run);
       if (visit.crowded != 0 && may_skip) {
@@ -122,7 +111,10 @@ bool GlobalHistory::add(const Accessor& accessor, const WaveAccess& access, cons
 u64 GlobalHistory::polled(const LaunchRecord& launch, u64 line) const {
   const std::shared_lock lock(mutex_);
   const auto chunk = chunks_.find(line / kChunkBytes);
-  return chunk == chunks_.end() ? 0 : Holder().hold(chunk->second->at(line)).polled(launch, line);
+  if (chunk == chunks_.end()) return 0;
+  LockedPage& locked = chunk->second->at(line);
+  const std::scoped_lock held(locked.lock);
+  return locked.page.polled(launch, line);
 }
 
 void GlobalHistory::for_each_other_writer(const LaunchRecord& launch, std::span<const LaneRun> runs, u32 bytes,
@@ -131,18 +123,20 @@ void GlobalHistory::for_each_other_writer(const LaunchRecord& launch, std::span<
   for (const LaneRun& run : runs) {
     for_each_footprint(run, bytes, kByte, [&](const Footprint& footprint) {
       LockedPage& locked = page_at(footprint.line, cache);
-      Holder().hold(locked).for_each_concurrent(
-          launch, footprint.line, [&](Role role, const LaunchRecord& other, u64 touched) {
-            if (writes(role) && &other != &launch && (touched & footprint.mask) != 0) visit(other);
-          });
+      const std::scoped_lock held(locked.lock);
+      locked.page.for_each_concurrent(launch, footprint.line, [&](Role role, const LaunchRecord& other, u64 touched) {
+        if (writes(role) && &other != &launch && (touched & footprint.mask) != 0) visit(other);
+      });
     });
   }
 }
 
+void GlobalHistory::expect(const Region& region) {
+  if (is_allocation(region) && region.size != 0) quiet_.add_allocation({region.begin, region.begin + region.size});
+}
+
 void GlobalHistory::forget(const Region& region) {
-  // Other regions may share their pages with memory that is still in use.
-  const bool owns_pages =
-      region.kind == Region::Kind::kDeviceAllocation || region.kind == Region::Kind::kHostAllocation;
+  if (is_allocation(region)) quiet_.remove_allocation(region.begin);
   const u64 end = region.begin + region.size;
   const std::unique_lock lock(mutex_);
   auto chunk = chunks_.lower_bound(region.begin / kChunkBytes);
@@ -150,14 +144,14 @@ void GlobalHistory::forget(const Region& region) {
     const u64 start = chunk->first * kChunkBytes;
     for (u64 at = std::max(start, region.begin & -kPageBytes); at < std::min(start + kChunkBytes, end);
          at += kPageBytes) {
-      Holder holder;
-      Page& page = holder.hold(chunk->second->at(at));
+      auto& [page_lock, page] = chunk->second->at(at);
+      const std::scoped_lock held(page_lock);
       if (page.is_unused()) continue;
       budget_.add_bytes(-i64(page.bytes()));
-      budget_.add_pages(-1);
+      budget_.add_pages(Budget::kInPages, -1);
       page = {};
     }
-    if (owns_pages && region.begin <= start && start + kChunkBytes <= end) {
+    if (is_allocation(region) && region.begin <= start && start + kChunkBytes <= end) {
       chunk = chunks_.erase(chunk);
       budget_.add_bytes(-i64(sizeof(Chunk)));
       ++generation_;

@@ -7,6 +7,8 @@
 namespace wavetank::race {
 namespace {
 
+constexpr size_t kLongestSpin = 32;
+
 bool is_memory(const Instruction& instruction) {
   return instruction.format == Format::kSmem || instruction.format >= Format::kDs;
 }
@@ -46,6 +48,10 @@ bool waits_for_stores(Gfx gfx, const Instruction& instruction) {
   return name == "s_wait_idle" || ((name == "s_waitcnt_vscnt" || name == "s_wait_storecnt") && count == 0);
 }
 
+RegisterSet address_registers(const FlowGraph& code, const Instruction& instruction) {
+  return registers_of(code.traits, instruction.memory.address) | registers_of(code.traits, instruction.memory.base);
+}
+
 // The site of the loop's one access, if that is a load from an address that the loop leaves alone.
 std::optional<size_t> spinning_load(const FlowGraph& code, size_t begin, size_t end) {
   std::optional<size_t> load;
@@ -66,9 +72,22 @@ std::optional<size_t> spinning_load(const FlowGraph& code, size_t begin, size_t 
     load = site;
   }
   if (!load) return std::nullopt;
-  const MemoryFields& memory = code.sites[*load].instruction->memory;
-  const RegisterSet address = registers_of(code.traits, memory.address) | registers_of(code.traits, memory.base);
+  const RegisterSet address = address_registers(code, *code.sites[*load].instruction);
   return address.any() && (address & varying).none() ? load : std::nullopt;
+}
+
+// A loop's first test is often made before it.
+std::optional<size_t> same_load_before(const FlowGraph& code, size_t begin, const Instruction& load) {
+  const RegisterSet address = address_registers(code, load);
+  for (size_t site = begin; site-- > begin - std::min(begin, kLongestSpin);) {
+    const std::optional<Instruction>& before = code.sites[site].instruction;
+    if (!before || before->opcode->operation.starts_with("s_barrier")) break;
+    if (!is_memory(*before)) continue;
+    const bool is_same = before->opcode->operation == load.opcode->operation &&
+                         before->memory.offset == load.memory.offset && address_registers(code, *before) == address;
+    return is_same ? std::optional(site) : std::nullopt;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -81,6 +100,7 @@ Accessor accessor_of(Gfx gfx, const AccessSite& access, bool spins) {
     accessor.role = spins || is_polling_load(gfx, instruction) ? Role::kPoll : Role::kRead;
   } else if (access.kind == AccessKind::kAtomic) {
     accessor.role = instruction.dst ? Role::kExchange : Role::kUpdate;
+    accessor.compares_and_swaps = contains(name, "cmpswap") || contains(name, "cmpst");
   } else {
     const bool is_marked = instruction.memory.coherent && !has_unmarked_atomic_stores(gfx) && contains(name, "_store");
     accessor.role = is_marked ? Role::kMarkedWrite : Role::kWrite;
@@ -103,13 +123,16 @@ FencePart fence_part(Gfx gfx, const Instruction& instruction) {
 }
 
 std::vector<bool> find_spins(const FlowGraph& code) {
-  constexpr size_t kLongestSpin = 32;
   std::vector<bool> spins(code.sites.size());
   for (size_t index = 0; index < code.blocks.size(); ++index) {
     const Block& last = code.blocks[index];
     for (const std::optional<size_t> first : {last.target, last.next}) {
       if (!first || *first > index || last.end - code.blocks[*first].begin > kLongestSpin) continue;
-      if (const auto load = spinning_load(code, code.blocks[*first].begin, last.end)) spins[*load] = true;
+      const size_t begin = code.blocks[*first].begin;
+      const std::optional<size_t> load = spinning_load(code, begin, last.end);
+      if (!load) continue;
+      spins[*load] = true;
+      if (const auto before = same_load_before(code, begin, *code.sites[*load].instruction)) spins[*before] = true;
     }
   }
   return spins;

@@ -39,6 +39,10 @@ struct Accessor {
   u64 pc = 0;
   // For a write to global memory: what must follow before other workgroups are sure to see it.
   bool needs_wait = false, needs_write_back = false;
+  bool compares_and_swaps = false;
+  // A loop around a compare-and-swap takes its first guess from a plain load, even where the compiler made the loop of
+  // an atomic. This is set once a wave is seen to go from this load to such a swap. Use std::atomic_ref.
+  mutable bool is_first_guess = false;
 };
 
 Accessor accessor_of(Gfx gfx, const AccessSite& access, bool spins);
@@ -48,8 +52,9 @@ enum class FencePart : u8 { kNone, kWaitsForStores, kWritesBack, kInvalidates, k
 
 FencePart fence_part(Gfx gfx, const Instruction& instruction);
 
-// By site: whether it is the only access of a short loop that never changes its address. A compiler would have moved a
-// plain load out of the loop, so this one is atomic or volatile, though in LDS nothing else shows it.
+// By site: whether it is the only access of a short loop that never changes its address, or the same load just before.
+// A compiler would have moved a plain load out of the loop, so this one is atomic or volatile, though in LDS nothing
+// else shows it.
 std::vector<bool> find_spins(const FlowGraph& code);
 
 // The ways in which a kernel could learn of other waves' progress, besides barriers. Most kernels have none, and then

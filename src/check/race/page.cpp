@@ -6,7 +6,8 @@
 namespace wavetank::race {
 namespace {
 
-// A launch on another queue may yet turn out to race with those that have ended, so their layers are kept for a while.
+// A launch on another queue may yet turn out to race with those that have ended, so their layers are kept until they
+// are settled, or there are more than this.
 constexpr u32 kMostPastLayers = 8;
 constexpr size_t kFirstRecords = 16, kMostRecords = 1 << 15;
 
@@ -52,7 +53,7 @@ void Page::retire_layers(const LaunchRecord& launch, const Accessor& accessor, b
     if (!launch.follows(*layer->launch)) continue;
     const bool is_covered = layer->accessor == &accessor &&
                             std::any_of(layer + 1, end, [&](const Layer& later) { return later.covers(*layer); });
-    if (!is_covered && !is_short_of_memory && ++past <= kMostPastLayers) continue;
+    if (!is_covered && !is_short_of_memory && !launch.is_settled(*layer->launch) && ++past <= kMostPastLayers) continue;
     std::rotate(layer, layer + 1, end);
     --live_;
   }
@@ -65,7 +66,7 @@ void Page::Visit::add_layer() {
   const u64 needed = lines * sizeof(Line) + kFirstRecords * sizeof(Record) + (layers.size() + 1) * sizeof(Layer);
   u64 before = 0;
   if (budget_ != nullptr) {
-    if (page_->is_unused()) budget_->add_pages(1);
+    if (page_->is_unused()) budget_->add_pages(Budget::kInPages, 1);
     before = page_->bytes();
     page_->retire_layers(launch_, accessor_, !budget_->allows(needed, Budget::kWanted));
     if (page_->live_ == layers.size() && !layers.empty() && !budget_->allows(needed, Budget::kEssential)) {
@@ -88,7 +89,8 @@ void Page::Visit::add_layer() {
   own_->lines.assign(lines, {});
   own_->records.clear();
   own_->records.reserve(kFirstRecords);
-  if (budget_ != nullptr && page_->bytes() != before) budget_->add_bytes(i64(page_->bytes() - before));
+  if (budget_ == nullptr) return;
+  if (const u64 after = page_->bytes(); after != before) budget_->add_bytes(i64(after - before));
 }
 
 bool Page::Visit::grow(Line& line, u64 mask) {

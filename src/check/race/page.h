@@ -9,30 +9,15 @@
 // follows, and bytes that a layer has not seen yet need no search.
 #pragma once
 
-#include <atomic>
+#include <utility>
 #include <vector>
 
+#include "check/race/budget.h"
 #include "check/race/footprint.h"
 #include "check/race/memory_model.h"
 #include "check/race/viewpoint.h"
-#include "exec/memory_map.h"
 
 namespace wavetank::race {
-
-// Keeps the history within a multiple of the pages that it covers.
-class Budget {
- public:
-  // Further readers of a byte are the first to be left out, which keeps room for what has no record at all.
-  enum Need : u8 { kWanted = 6, kEssential = 7 };
-
-  bool allows(u64 bytes, Need need) const { return used_ + i64(bytes) <= pages_ * i64(kPageBytes * need); }
-  void add_pages(i64 count) { pages_ += count; }
-  void add_bytes(i64 count) { used_ += count; }
-  u64 used() const { return used_; }
-
- private:
-  std::atomic<i64> pages_ = 0, used_ = 0;
-};
 
 // One side of a race.
 struct Party {
@@ -130,7 +115,7 @@ class Page::Visit {
         budget_(budget),
         conflicts_(conflicts) {}
 
-  void enter(Page& page) {
+  [[gnu::always_inline]] void enter(Page& page) {
     page_ = &page;
     if (page.viewer_ != launch_.serial_number) page.view_from(launch_);
     own_ = nullptr;
@@ -146,7 +131,7 @@ class Page::Visit {
   }
 
   // `footprint` is of `run`, and in the page.
-  void touch(const Footprint& footprint, const LaneRun& run) {
+  [[gnu::always_inline]] void touch(const Footprint& footprint, const LaneRun& run) {
     if (has_rivals_) check_rivals(footprint, run);
     if (own_ == nullptr) return;
     Line& line = own_->lines[own_->index_of(footprint.line)];
@@ -169,7 +154,7 @@ class Page::Visit {
     return {page_->layers_.data() + page_->first_concurrent_, page_->layers_.data() + page_->live_};
   }
 
-  void record(Line& line, u64 mask, const LaneMap& lanes) {
+  [[gnu::always_inline]] void record(Line& line, u64 mask, const LaneMap& lanes) {
     std::vector<Record>& records = own_->records;
     if (line.newest != kNoRecord && records[line.newest].moment == view_.now && records[line.newest].lanes == lanes) {
       records[line.newest].mask |= mask;
@@ -177,7 +162,7 @@ class Page::Visit {
       const u16 index = std::exchange(own_->first_free, records[own_->first_free].next);
       records[index] = {mask, view_.now, lanes, std::exchange(line.newest, index)};
     } else if (records.size() < records.capacity() || grow(line, mask)) {
-      records.push_back({mask, view_.now, lanes, std::exchange(line.newest, u16(records.size()))});
+      records.emplace_back(mask, view_.now, lanes, std::exchange(line.newest, u16(records.size())));
     } else {
       return;
     }

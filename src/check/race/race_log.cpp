@@ -149,6 +149,7 @@ void RaceLog::publish(u64 group) {
   for (const auto& [key, entry] : entries.mapped()) {
     const auto [low, high, line] = key;
     const Race& race = entry.lowest;
+    if (race.is_first_guess_against_atomic()) continue;
     u64 bytes = entry.harmful != 0 ? entry.harmful : warns_of_same_values_ ? entry.bytes : 0;
     if (bytes != 0 && race.is_between_writes()) bytes &= ~history_.polled(*race.parties[0].launch, line);
     if (bytes != 0 && group == kBetweenLaunches) {

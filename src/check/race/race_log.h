@@ -21,6 +21,14 @@ struct Race {
   u64 bytes = 0;
   u64 harmful = 0;  // All of them, unless both are stores and leave the same values in some.
 
+  bool is_first_guess_against_atomic() const {
+    const auto is_excused = [](const Accessor& read, const Accessor& write) {
+      return write.role != Role::kWrite && std::atomic_ref(read.is_first_guess).load();
+    };
+    return is_excused(*parties[0].accessor, *parties[1].accessor) ||
+           is_excused(*parties[1].accessor, *parties[0].accessor);
+  }
+
   // Stores and atomics do not race with each other on a synchronisation variable.
   bool is_between_writes() const { return writes(parties[0].accessor->role) && writes(parties[1].accessor->role); }
 };

@@ -19,6 +19,8 @@ struct LaunchRecord {
   Dim3 grid{}, workgroup{};
 
   bool follows(const LaunchRecord& other) const { return task.follows.has(other.task.id); }
+  // Whether nothing can race with the other any more.
+  bool is_settled(const LaunchRecord& other) const { return task.settled.has(other.task.id); }
 };
 
 struct Moment {

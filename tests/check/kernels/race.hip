@@ -200,6 +200,15 @@ PLANTED(bits_of_one_byte, 4, 64) {
   if (t == 0) bytes[kBug ? zero : group] |= 1 << group;  // finds global-race
 }
 
+// The reads of a loop are kept as one note until something writes to their allocation.
+PLANTED(write_after_a_loop_of_reads, 3, 64) {
+  int sum = 0;
+#pragma nounroll
+  for (int k = 0; k < 10 + zero; ++k) sum += in[k * 70 + t];  // with this
+  out[i] = sum;
+  if (i == 191) in[kBug ? 9 * 70 + 63 : 9 * 70 + 64] = sum;  // finds global-race
+}
+
 // Between dispatches.
 
 PLANTED(consumer_on_another_queue, 2, 64, two_queues) {
@@ -246,6 +255,16 @@ CLEAN(same_value_from_everywhere, 512, 128) {
   found[zero] = 1;
   SYNCTHREADS();
   out[t] = found[zero * t];
+}
+
+// The compiler makes these a plain load, and then a loop of compare-and-swap.
+CLEAN(atomics_that_the_hardware_lacks, 6, 128) {
+  __shared__ int bits[4];
+  if (t < 4) bits[t] = 0;
+  SYNCTHREADS();
+  __atomic_fetch_nand(&bits[t % 4], t, __ATOMIC_RELAXED);
+  __atomic_fetch_nand(out + t % 4, t, __ATOMIC_RELAXED);
+  __atomic_fetch_nand(out + 8, t, __ATOMIC_RELAXED);
 }
 
 CLEAN(slots_from_an_atomic_counter, 6, 128) { out[1 + ATOMIC_ADD(out, 1)] = i; }
