@@ -54,9 +54,7 @@ void lower_permute(Emitter& out, Handler run) {
   step.dst = out.row_of(instruction.dst);
   step.src = {out.row_of(instruction.memory.address), out.row_of(instruction.src[0])};
   step.control = instruction.memory.offset;
-  // How far a permute reaches. On gfx10 and gfx11 each half of a wave keeps to itself.
-  step.bytes =
-      out.traits().twins || (out.traits().gfx() >= Gfx::k10 && out.traits().gfx() < Gfx::k12) ? 32 : out.traits().lanes;
+  step.bytes = permute_span(out.traits());
 }
 
 // The value comes in the address field, and the pattern in the offset.
@@ -72,6 +70,10 @@ void lower_swizzle(Emitter& out) {
 }
 
 }  // namespace
+
+u32 permute_span(const CodeTraits& traits) {
+  return traits.twins || (traits.gfx() >= Gfx::k10 && traits.gfx() < Gfx::k12) ? 32 : traits.lanes;
+}
 
 void emit_read_lane(Emitter& out, u32 dst, const Source& value, const std::optional<Source>& lane) {
   if (!value.row) return out.copy_to_slot(dst, value, Type::kU32);

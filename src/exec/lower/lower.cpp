@@ -42,6 +42,7 @@ class Lowering {
         out_(graph.traits, code),
         ramps_(graph, rules_, start) {
     out_.weaving = weaving;
+    if (weaving != nullptr) weaving->stale = &ramps_.stale();
   }
 
   std::vector<std::pair<u64, const Step*>> run() {

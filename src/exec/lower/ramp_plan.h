@@ -19,6 +19,8 @@ class RampPlan {
   // These go through a block in order. `emit_rows` emits the instruction's ordinary steps.
   void begin_block(size_t block);
   void emit_site(Emitter& out, size_t site, const std::function<void()>& emit_rows);
+  // The registers whose rows may be out of date before the next site.
+  const RegisterSet& stale() const { return stale_; }
   // On the way to a block, or with none to other code.
   void emit_edge(Emitter& out, std::optional<size_t> to);
   // For a way to other code that the rest of the block does not pass through.

@@ -3,27 +3,10 @@
 namespace wavetank {
 namespace {
 
-constexpr unsigned kResultOperand = 3;
-
-// The bits of M0 that are added to an operand's register number, if M0 has all the bits of `enable`.
-struct Index {
-  u32 field, enable = 0;
-};
-
-std::optional<Index> index_of(const Emitter& out, const Operand& operand, unsigned number) {
-  if (!operand.is_vector()) return std::nullopt;
-  if ((out.site().location & kIndexing) != 0) return Index{0xff, 1u << (12 + number)};
-  const std::string_view name = out.instruction().opcode->operation;
-  const bool is_result = number == kResultOperand;
-  if (name == "v_movrelsd_2_b32" || name == "v_swaprel_b32") return Index{is_result ? 0x3ffu << 16 : 0x3ff};
-  if (name == "v_movrelsd_b32" || name == (is_result ? "v_movreld_b32" : "v_movrels_b32")) return Index{~0u};
-  return std::nullopt;
-}
-
 // The row that the operand stands for now. None if that is past the wave's registers.
 std::optional<u32> indexed_row(const Wave& wave, const Step* step) {
-  const u32 m0 = wave.scalars[kM0], field = step->constant[0], enable = step->constant[1];
-  const u64 row = step->src[0] + u64{(m0 & enable) == enable ? (m0 & field) >> std::countr_zero(field) : 0} * kRowBytes;
+  const RegisterIndex index{u32(step->constant[0]), u32(step->constant[1])};
+  const u64 row = step->src[0] + u64{index.in(wave.scalars[kM0])} * kRowBytes;
   return row + step->bytes * kMaxLanes <= u32(step->control) ? std::optional<u32>(row) : std::nullopt;
 }
 
@@ -41,7 +24,7 @@ WAVETANK_HANDLER void write_indexed(Wave& wave, const Step* step) {
   WAVETANK_NEXT(wave, step);
 }
 
-void emit_indexed(Emitter& out, Handler run, const Operand& operand, const Index& index, u32 temporary) {
+void emit_indexed(Emitter& out, Handler run, const Operand& operand, const RegisterIndex& index, u32 temporary) {
   const u32 row = out.row_of(operand);
   Step& step = out.emit(run, {Source::of(index.field), Source::of(index.enable)});
   step.dst = temporary;
@@ -52,7 +35,7 @@ void emit_indexed(Emitter& out, Handler run, const Operand& operand, const Index
 
 void write_indexed_operand(Emitter& out, const Operand& operand, unsigned number,
                            const std::function<void(u32 dst)>& write) {
-  const std::optional<Index> added = index_of(out, operand, number);
+  const std::optional<RegisterIndex> added = register_index_of(out, operand, number);
   if (!added) return write(out.row_of(operand));
   // It starts as a copy, because a result may fill only part of its register.
   const u32 copy = out.temporary_rows(operand.dwords);
@@ -63,9 +46,19 @@ void write_indexed_operand(Emitter& out, const Operand& operand, unsigned number
 
 }  // namespace
 
+std::optional<RegisterIndex> register_index_of(const Emitter& out, const Operand& operand, unsigned number) {
+  if (!operand.is_vector()) return std::nullopt;
+  if ((out.site().location & kIndexing) != 0) return RegisterIndex{0xff, 1u << (12 + number)};
+  const std::string_view name = out.instruction().opcode->operation;
+  const bool is_result = number == kResultOperand;
+  if (name == "v_movrelsd_2_b32" || name == "v_swaprel_b32") return RegisterIndex{is_result ? 0x3ffu << 16 : 0x3ff};
+  if (name == "v_movrelsd_b32" || name == (is_result ? "v_movreld_b32" : "v_movrels_b32")) return RegisterIndex{~0u};
+  return std::nullopt;
+}
+
 Source indexed_source(Emitter& out, unsigned index, Type type) {
   const Operand& operand = out.instruction().src[index];
-  const std::optional<Index> added = index_of(out, operand, index);
+  const std::optional<RegisterIndex> added = register_index_of(out, operand, index);
   if (!added) return out.source(operand, type);
   const u32 copy = out.temporary_rows(operand.dwords);
   emit_indexed(out, read_indexed, operand, *added, copy);

@@ -6,6 +6,17 @@
 
 namespace wavetank {
 
+// The bits of M0 that are added to an operand's register number, if M0 has all the bits of `enable`.
+struct RegisterIndex {
+  u32 field, enable = 0;
+
+  u32 in(u32 m0) const { return (m0 & enable) == enable ? (m0 & field) >> std::countr_zero(field) : 0; }
+};
+
+// `number` is a source's, or this.
+constexpr unsigned kResultOperand = 3;
+std::optional<RegisterIndex> register_index_of(const Emitter& out, const Operand& operand, unsigned number);
+
 // Source `index` of the instruction, without its modifiers.
 Source indexed_source(Emitter& out, unsigned index, Type type);
 

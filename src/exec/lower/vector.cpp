@@ -20,22 +20,6 @@ std::string for_type(std::string_view name, Type type) {
   return fmt::format("{}_f{}", name, type == Type::kF16 ? 16 : type == Type::kF32 ? 32 : 64);
 }
 
-LaneRoute dpp_route(const Emitter& out) {
-  const Dpp& dpp = out.instruction().dpp;
-  const bool by_eights = out.instruction().extension == Extension::kDpp8;
-  LaneRoute route{.zero_if_none = dpp.bound_ctrl || by_eights, .fetches_inactive = dpp.fetch_inactive};
-  for (u32 lane = 0; lane < out.traits().lanes; ++lane) {
-    const std::optional<int> source = by_eights
-                                          ? lane::dpp8_source(dpp.control, int(lane))
-                                          : lane::dpp_source(dpp.control, int(lane), out.traits().gfx() >= Gfx::k10);
-    if (!source) refuse("it with a reserved DPP control");
-    route.source[lane] = *source == lane::kNoLane ? lane : *source;
-    route.has_source |= u64{*source != lane::kNoLane} << lane;
-    route.writable |= u64{dpp.row_mask >> lane / 16 & dpp.bank_mask >> lane / 4 % 4 & 1u} << lane;
-  }
-  return route;
-}
-
 // Turns lanes off until the end of the instruction.
 Source begin_dpp(Emitter& out, const Source& value, Type type) {
   const LaneRoute* route = out.keep(dpp_route(out));
@@ -248,6 +232,22 @@ void add_comparison(Rules& rules, const HostHandlers& handlers, const Predicate&
 }
 
 }  // namespace
+
+LaneRoute dpp_route(const Emitter& out) {
+  const Dpp& dpp = out.instruction().dpp;
+  const bool by_eights = out.instruction().extension == Extension::kDpp8;
+  LaneRoute route{.zero_if_none = dpp.bound_ctrl || by_eights, .fetches_inactive = dpp.fetch_inactive};
+  for (u32 lane = 0; lane < out.traits().lanes; ++lane) {
+    const std::optional<int> source = by_eights
+                                          ? lane::dpp8_source(dpp.control, int(lane))
+                                          : lane::dpp_source(dpp.control, int(lane), out.traits().gfx() >= Gfx::k10);
+    if (!source) refuse("it with a reserved DPP control");
+    route.source[lane] = *source == lane::kNoLane ? lane : *source;
+    route.has_source |= u64{*source != lane::kNoLane} << lane;
+    route.writable |= u64{dpp.row_mask >> lane / 16 & dpp.bank_mask >> lane / 4 % 4 & 1u} << lane;
+  }
+  return route;
+}
 
 u32 part_control(Select select) {
   const u8 index = u8(select);

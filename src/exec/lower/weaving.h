@@ -12,6 +12,8 @@ class Weaving {
   Weaving(Kernel& kernel, FlowGraph original);
 
   const Observer::Needs needs;
+  // In `Weaver::before`: the registers whose rows may be out of date. Their Held tells.
+  const RegisterSet* stale = nullptr;
 
   void before(Emitter& out, size_t site);
   void after(Emitter& out) const;
