@@ -24,6 +24,7 @@ const Check kChecks[] = {
     {"memory", {make_memory_checker}},
     {"race", {make_race_checker}, {"same-value", "history-full"}},
     {"sync", {make_barrier_checker, make_deadlock_checker}, {"early-exit"}},
+    {"wait", {make_wait_checker}},
 };
 
 Names check_names() {
