@@ -23,7 +23,8 @@ struct Check {
 const Check kChecks[] = {
     {"memory", {make_memory_checker}},
     {"race", {make_race_checker}, {"same-value", "history-full"}},
-    {"sync", {make_barrier_checker, make_deadlock_checker}, {"early-exit"}},
+    {"init", {make_init_checker}},
+    {"sync", {make_barrier_checker, make_deadlock_checker, make_init_checker}, {"early-exit"}},
     {"wait", {make_wait_checker}},
 };
 
