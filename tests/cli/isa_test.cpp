@@ -74,6 +74,7 @@ TEST(Isa, NamesWhatABinaryCannotRun) {
       {"one use of an opcode", "gfx1030", "s_sendmsg sendmsg(MSG_INTERRUPT)\ns_sendmsg sendmsg(MSG_GS_DONE, GS_OP_NOP)",
        "s_sendmsg (1 instruction): wavetank does not run messages"},
       {"a hardware register", "gfx906", "s_setreg_b32 hwreg(HW_REG_STATUS), s0", "writes of hardware register"},
+      {"a constant for MODE", "gfx906", "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 12, 1), 1", "turns on exceptions"},
       {"an operand", "gfx906", "v_mov_b32 v0, v1\nv_mov_b32 v0, src_lds_direct",
        "`v_mov_b32_e32 v0, src_lds_direct` at 0x"},
       {"code that no branch reaches", "gfx906", "s_endpgm\ns_rfe_b64 s[0:1]", "s_rfe_b64 (1 instruction)"},

@@ -80,14 +80,19 @@ WAVETANK_HANDLER void get_register(Wave& wave, const Step* step) {
   WAVETANK_NEXT(wave, step);
 }
 
+constexpr std::string_view kFixedBitsChange = "s_setreg that turns on exceptions, register indexing or VSKIP";
+
+// `modes` are those that the next instruction was lowered for.
+bool changes_fixed_bits(const HardwareField& field, u32 value, u32 modes) {
+  return ((value << field.shift ^ modes) & field.mask & kModeBitsFixed) != 0;
+}
+
 WAVETANK_HANDLER void set_mode_field(Wave& wave, const Step* step) {
   const HardwareField field(step->control);
   const u32 value = wave.scalar_source<u32>(step, 0) << field.shift & field.mask;
-  if (((value ^ step->constant[1]) & field.mask & kModeBitsFixed) != 0)
+  if (changes_fixed_bits(field, wave.scalar_source<u32>(step, 0), step->constant[1]))
     throw WaveFault{Fault::Kind::kUnsupported,
-                    "unsupported instruction: wavetank does not run s_setreg that turns on exceptions, "
-                    "register indexing or VSKIP",
-                    step->pc};
+                    fmt::format("unsupported instruction: wavetank does not run {}", kFixedBitsChange), step->pc};
   set_mode(wave, mode_on(processor_of(wave), (wave.mode.bits & ~field.mask) | (value & ~kModeBitsFixed)));
   WAVETANK_NEXT(wave, step);
 }
@@ -117,7 +122,10 @@ void lower_set(Emitter& out) {
   const Gfx gfx = out.traits().gfx();
   const Source value = out.source(instruction.src[0], Type::kU32);
   if (field.id == HardwareField::kMode) {
-    out.emit(set_mode_field, {value, modes_of(*out.site().next)}).control = instruction.immediate;
+    const Source modes = modes_of(*out.site().next);
+    if (instruction.src[0].is_constant() && changes_fixed_bits(field, value.constant, modes.constant))
+      refuse(kFixedBitsChange);
+    out.emit(set_mode_field, {value, modes}).control = instruction.immediate;
   } else if ((field.id == kFlatScratchLow || field.id == kFlatScratchHigh) && field.mask == ~0u &&
              (gfx == k10 || gfx == k103)) {
     out.copy_to_slot(kFlatScratch + field.id - kFlatScratchLow, value, Type::kU32);
