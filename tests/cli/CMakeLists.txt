@@ -4,3 +4,7 @@ add_subdirectory(run)
 
 find_library(WAVETANK_ROCRAND rocrand REQUIRED)
 set_source_files_properties(isa_test.cpp PROPERTIES COMPILE_DEFINITIONS ROCRAND_LIBRARY="${WAVETANK_ROCRAND}")
+find_library(WAVETANK_ROCSPARSE rocsparse)
+if(WAVETANK_ROCSPARSE)
+  add_test(NAME cli.Isa.SupportsAllOfRocsparse COMMAND wavetank isa ${WAVETANK_ROCSPARSE})
+endif()

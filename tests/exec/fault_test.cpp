@@ -91,7 +91,7 @@ TEST(Faults, SayWhatHappenedAndWhere) {
       ASSERT_TRUE(fault);
       EXPECT_EQ(fault->kind, cases[i].kind);
       EXPECT_THAT(fault->message, HasSubstr(cases[i].message));
-      EXPECT_EQ(fault->access.has_value(), cases[i].kind == kBadAccess);
+      EXPECT_EQ(fault->access.has_value(), cases[i].kind == kBadAccess || cases[i].kind == kMisalignedAtomic);
       const WavePosition& where = fault->where;
       EXPECT_EQ(where.descriptor_address, kernels[i]);
       EXPECT_THAT(where.instruction, StartsWith(last_line.substr(0, last_line.find(' '))));
@@ -100,6 +100,12 @@ TEST(Faults, SayWhatHappenedAndWhere) {
                 fmt::format("1,2,0 1 {},1,0 0xffffffffffffffe0", cases[i].x));
     }
   }
+}
+
+TEST(Faults, ComeFromInstructionsThatAreThereToBeIllegal) {
+  Gpu gpu(1, "gfx1100");
+  for (const u64 kernel : gpu.load({{"v_illegal"}, {"s_code_end"}}))
+    EXPECT_THAT(gpu.run(gpu.prepare(kernel)).value_or(Fault{}).message, HasSubstr("there to be illegal"));
 }
 
 TEST(Faults, AreRaisedOnlyByWhatRuns) {

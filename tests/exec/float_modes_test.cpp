@@ -16,7 +16,7 @@ TEST(Floats, WhatGenerationsChange) {
           {"an angle of up to 256 turns counts", "v_sin_f32 v0, v2 ; v_cos_f32 v1, v2", "v2=-255.25f", "v0=-1.0f,0"},
           {"a larger one is none", "v_sin_f32 v0, v2 ; v_cos_f32 v1, v2", "v2=256.25f", "v0=0,1.0f"},
       },
-      {"gfx803"});
+      targets_between(Gfx::k8, Gfx::k8));
   run_translated_cases(
       {
           {"omod applies in every mode, and flushes",

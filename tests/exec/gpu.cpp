@@ -14,7 +14,7 @@
 #include "exec/host_handlers.h"
 #include "isa/decoder.h"
 #include "isa/instruction_set.h"
-#include "support/gpu_inputs.h"
+#include "support/process.h"
 
 namespace wavetank::test {
 namespace {
@@ -114,12 +114,13 @@ std::vector<u64> Gpu::load(const std::vector<KernelText>& kernels, const std::st
   const Processor& processor = *device.arch.processor;
   std::string assembly = macros;
   for (size_t i = 0; i < kernels.size(); ++i) assembly += assembly_of(kernels[i], i, processor);
-  GpuInputs inputs;
-  GpuInputs::Strings flags;
-  if (lanes != processor.default_wave_size()) flags.emplace_back("-mwavefrontsize64");
-  if (processor.gfx >= Gfx::k11)
-    flags.insert(flags.end(), {"-Xclangas", "-target-feature", "-Xclangas", "+real-true16"});
-  std::vector<u64> descriptors = load_file(inputs.assemble(assembly, std::string(processor.name), flags));
+  // These two start in half the time that clang takes, which is most of what a table of instructions costs.
+  const TempFolder folder;
+  run_tool({"llvm-mc-22", "-triple=amdgcn-amd-amdhsa", fmt::format("-mcpu={}", processor.name),
+            fmt::format("-mattr=+wavefrontsize{}{}", lanes, processor.gfx >= Gfx::k11 ? ",+real-true16" : ""),
+            "-filetype=obj", folder.write("kernels.s", assembly), "-o", folder / "kernels.o"});
+  run_tool({"ld.lld-22", "-shared", "--no-undefined", folder / "kernels.o", "-o", folder / "kernels"});
+  std::vector<u64> descriptors = load_file(folder / "kernels");
   if (descriptors.size() != kernels.size()) throw std::logic_error("the code object lacks some of its kernels");
   return descriptors;
 }

@@ -107,6 +107,10 @@ std::vector<Model> arithmetic() {
       {"s_bitreplicate_b64_b32", [](u32 a) { return from_each_bit<u64>([a](u32 at) { return a >> at / 2 & 1; }); }},
       {"s_pack_ll_b32_b16", [](u32 a, u32 b) { return (a & 0xffff) | b << 16; }},
       {"s_pack_lh_b32_b16", [](u32 a, u32 b) { return (a & 0xffff) | (b & 0xffff0000); }},
+      {"s_pack_hl_b32_b16", [](u32 a, u32 b) { return a >> 16 | b << 16; }},
+      {"s_add_nc_u64", [](u64 a, u64 b) { return a + b; }},
+      {"s_sub_nc_u64", [](u64 a, u64 b) { return a - b; }},
+      {"s_mul_u64", [](u64 a, u64 b) { return a * b; }},
       {"s_pack_hh_b32_b16", [](u32 a, u32 b) { return a >> 16 | (b & 0xffff0000); }},
       {"s_addk_i32 s0, 0xfffe", [](i32 a) { return overflows<i32>(i128{a} - 2); }, kAccumulates},
       {"s_mulk_i32 s0, 0xfffd", [](u32 a) { return a * -3; }, kAccumulates},
@@ -166,6 +170,28 @@ TEST(Scalar, ChangesOfExec) {
            "exec=0x1ffffffff vcc=0x200000000"},
       },
       {"gfx90a", "gfx1100 wave64"});
+}
+
+TEST(Scalar, ChangesOfExecsLowHalf) {
+  // Each is a truth table, with a bit for 2 * source + EXEC.
+  const std::pair<std::string, u32> operations[] = {
+      {"and_save", 0b1000},  {"or_save", 0b1110},   {"xor_save", 0b0110},   {"nand_save", 0b0111},
+      {"nor_save", 0b0001},  {"xnor_save", 0b1001}, {"andn1_save", 0b0010}, {"andn2_save", 0b0100},
+      {"orn1_save", 0b1011}, {"orn2_save", 0b1101}, {"andn1_wr", 0b0010},   {"andn2_wr", 0b0100}};
+  std::vector<WaveState> waves;
+  for (const char* given : {"s2=0xa exec=0x50000000c", "s2=0 exec=0x500000000 scc=1", "s2=-1"})
+    assign(waves.emplace_back(), given);
+  std::vector<Snippet> snippets;
+  for (const auto& [name, table] : operations) {
+    snippets.push_back(modelled(fmt::format("s_{}exec_b32 s0, s2", name), waves, [&](WaveState& wave) {
+      const u32 exec = from_each_bit<u32>(
+          [&](u32 at) { return has_lane(table, 2 * has_lane(wave.s[2], at) + has_lane(wave.exec, at)); });
+      wave.s[0] = name.ends_with("_wr") ? exec : u32(wave.exec);
+      wave.exec = wave.exec >> 32 << 32 | exec;
+      wave.scc = exec != 0;
+    }));
+  }
+  run_translated(snippets);
 }
 
 TEST(Scalar, Operands) {
@@ -291,13 +317,26 @@ TEST(Scalar, ControlFlow) {
       {"a kill ends the wave", "s_mov_b32 s0, 1 ; s_setkill 1", "", ""},
       {"as does this", "s_mov_b32 s0, 1 ; s_endpgm_saved", "", ""},
       {"a debug trap goes on", "s_trap 3 ; s_mov_b32 s0, 1", "", "s0=1"},
-      {"hints change nothing",
-       "s_nop 3 ; s_sleep 1 ; s_wakeup ; s_setprio 2 ; s_icache_inv ; s_incperflevel 1 ; s_decperflevel 1 ; "
-       "s_ttracedata ; s_sethalt 0 ; s_mov_b32 s0, 1",
-       "", "s0=1"},
-      {"nor do these", "s_waitcnt 0 ; s_setkill 0 ; s_mov_b32 s0, 1", "", "s0=1"},
-      {"one wave passes a barrier by itself", "s_barrier ; s_mov_b32 s0, 1", "", "s0=1"},
   });
+}
+
+TEST(Scalar, WaitsAndHintsChangeNothing) {
+  // clang-format off
+  constexpr const char* kInstructions[] = {
+      "s_waitcnt 0", "s_waitcnt_vmcnt null, 0", "s_waitcnt_vscnt null, 0", "s_waitcnt_lgkmcnt null, 0",
+      "s_waitcnt_expcnt null, 0", "s_waitcnt_depctr 0", "s_wait_idle", "s_wait_event 0", "s_wait_loadcnt 0",
+      "s_wait_storecnt 0", "s_wait_dscnt 0", "s_wait_loadcnt_dscnt 0", "s_wait_storecnt_dscnt 0", "s_wait_kmcnt 0",
+      "s_wait_expcnt 0", "s_wait_samplecnt 0", "s_wait_bvhcnt 0", "s_wait_asynccnt 0", "s_wait_tensorcnt 0",
+      "s_wait_xcnt 0", "s_nop 3", "s_delay_alu 1", "s_clause 1", "s_sleep 1", "s_sleep_var s1", "s_wakeup",
+      "s_setprio 2", "s_setprio_inc_wg 1", "s_inst_prefetch 1", "s_icache_inv", "v_pipeflush", "s_version 4",
+      "s_incperflevel 1", "s_decperflevel 1", "s_ttracedata", "s_ttracedata_imm 1", "s_sethalt 0", "s_setkill 0",
+      "s_barrier", "s_sendmsg sendmsg(MSG_INTERRUPT)"};
+  // clang-format on
+  std::vector<Snippet> snippets;
+  for (const std::string instruction : kInstructions)
+    snippets.push_back(
+        modelled(instruction + " ; s_mov_b32 s0, 1", {WaveState()}, [](WaveState& wave) { wave.s[0] = 1; }));
+  run_translated(snippets);
 }
 
 }  // namespace

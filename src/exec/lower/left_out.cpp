@@ -34,6 +34,7 @@ constexpr LeftOut kCompute[] = {
     {"s_rfe_*", "which returns from a trap handler"},
     {"s_sendmsghalt", "which halts for a debugger"},
     {"ds_ordered_count", "which needs GDS, and HSA gives no kernel any"},
+    {"v_*_ld_scale*", "unless the matrix product that it scales follows it"},
     {"tensor_save", kUndocumented},
     {"tensor_stop", kUndocumented},
 };
