@@ -77,8 +77,8 @@ class DeadlockChecker : public Checker, private AccessListener {
   explicit DeadlockChecker(const CheckContext& context)
       : sightings_(context.sightings), ledger_(context.ledger), sees_all_kernels_(context.options.match.empty()) {}
 
-  std::unique_ptr<Weaver> weaver(Kernel& /*kernel*/, const FlowGraph& code) override {
-    return std::make_unique<DeadlockWeaver>(*this, code);
+  std::unique_ptr<Weaver> weaver(Kernel& kernel, const FlowGraph& code) override {
+    return std::make_unique<DeadlockWeaver>(*this, kernel, code);
   }
 
   void dispatch_starts(Dispatch& /*dispatch*/) override { note_progress(); }
@@ -121,8 +121,11 @@ class DeadlockChecker : public Checker, private AccessListener {
  private:
   class DeadlockWeaver : public Weaver {
    public:
-    DeadlockWeaver(DeadlockChecker& checker, const FlowGraph& code)
-        : checker_(checker), code_(code), spins_(race::find_spins(code)) {}
+    DeadlockWeaver(DeadlockChecker& checker, const Kernel& kernel, const FlowGraph& code)
+        : checker_(checker),
+          code_(code),
+          spins_(race::find_spins(code)),
+          reads_arguments_(race::find_reads_of_arguments(kernel, code)) {}
 
     void before(Emitter& out, size_t site) override {
       if (looks_outside(*code_.sites[site].instruction))
@@ -131,14 +134,14 @@ class DeadlockChecker : public Checker, private AccessListener {
 
     // LDS is a part of the state. Its loads only tell which line to blame.
     AccessListener* listener_for(Emitter& /*out*/, size_t site, const AccessSite& access) override {
-      const bool is_own = access.space == Space::kScratch || access.space == Space::kLds;
+      const bool is_own = access.space == Space::kScratch || access.space == Space::kLds || reads_arguments_[site];
       return !is_own || spins_[site] || access.kind == AccessKind::kAtomic ? &checker_ : nullptr;
     }
 
    private:
     DeadlockChecker& checker_;
     const FlowGraph& code_;
-    const std::vector<bool> spins_;
+    const std::vector<bool> spins_, reads_arguments_;
   };
 
   void note_progress() {

@@ -301,12 +301,12 @@ class RaceChecker::Listener : public AccessListener {
 class RaceChecker::RaceWeaver : public Weaver {
  public:
   RaceWeaver(RaceChecker& checker, Kernel& kernel, const FlowGraph& code)
-      : checker_(checker), code_(code), spins_(find_spins(code)), reads_arguments_(code.sites.size()) {
+      : checker_(checker),
+        code_(code),
+        spins_(find_spins(code)),
+        reads_arguments_(find_reads_of_arguments(kernel, code)) {
     std::optional<Signalling>& signalling = kernel.attached.find<KernelState>()->signalling;
-    if (!signalling) {
-      signalling = signalling_of(code, spins_);
-      find_reads_of_arguments(kernel);
-    }
+    if (!signalling) signalling = signalling_of(code, spins_);
     signalling_ = *signalling;
   }
 
@@ -350,26 +350,9 @@ class RaceChecker::RaceWeaver : public Weaver {
     return step;
   }
 
-  // Every wave loads the kernel's arguments and its packet, which no kernel writes.
-  void find_reads_of_arguments(const Kernel& kernel) {
-    const auto entry = std::ranges::find(code_.sites, kernel.entry, &Site::location);
-    RegisterSet written;
-    for (size_t site = entry - code_.sites.begin(); site < code_.sites.size(); ++site) {
-      const Site& at = code_.sites[site];
-      if (!at.instruction || code_.uses[site].opaque || (at.starts_block && at.location != kernel.entry)) return;
-      const Operand& base = at.instruction->memory.base;
-      reads_arguments_[site] =
-          at.instruction->opcode->operation.starts_with("s_load_") &&
-          (base.index == kernel.first_scalars.kernarg || base.index == kernel.first_scalars.packet) &&
-          (registers_of(code_.traits, base) & written).none();
-      written |= code_.uses[site].writes;
-    }
-  }
-
   RaceChecker& checker_;
   const FlowGraph& code_;
-  const std::vector<bool> spins_;
-  std::vector<bool> reads_arguments_;
+  const std::vector<bool> spins_, reads_arguments_;
   Signalling signalling_;
   bool stores_ = false, polls_ = false;  // What the present instruction does.
 };

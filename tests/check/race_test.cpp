@@ -7,7 +7,7 @@ namespace {
 
 TEST(RaceCheck, FindsEachPlantedBug) {
   for (const std::string& target : kPlantedTargets) {
-    EXPECT_GE(PlantedKernels("race.hip", target).expect_marked_findings({"--check", "race"}), 29U);
+    EXPECT_GE(PlantedKernels("race.hip", target).expect_marked_findings({"--check", "race"}), 30U);
   }
 }
 

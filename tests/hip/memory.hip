@@ -35,6 +35,8 @@ struct Pattern {
   unsigned (*place)(unsigned t);
 };
 
+// In together.hip, clang would give these lambdas the names of an earlier file's, and so call those instead.
+inline namespace patterns {
 const Pattern kPatterns[] = {
     {"contiguous", true, [](unsigned t) { return t; }},
     {"shifted, with a seam in the last wave", true, [](unsigned t) { return (t + 1) % kBlock; }},
@@ -52,6 +54,7 @@ const Pattern kPatterns[] = {
     {"one row, repeated", false, [](unsigned t) { return t % 16; }},
     {"random", false, [](unsigned t) { return mix(t) % kBlock; }},
 };
+}  // namespace patterns
 
 // Work-item t moves in[from[t]] to out[to[t]], within its own block.
 template <typename T>

@@ -1,8 +1,8 @@
 // One workgroup's accesses to LDS since the last barrier that all of its waves passed.
 //
-// Between two barriers, waves mostly either all read or each write to a part of their own. So LDS is cut into 64 parts,
-// and as long as no part is both written and shared, accesses are only noted in a list. That is put into pages when a
-// race becomes possible, and is usually thrown away unread.
+// Accesses are only noted in a list, which is usually thrown away unread. It is put into pages when a race is possible,
+// and two sieves tell when that is. The first cuts LDS into 64 parts, which is enough where waves either all read or
+// each write to a stretch of their own. The second knows which wave has used each dword.
 #pragma once
 
 #include <array>
@@ -37,19 +37,24 @@ class LdsHistory {
     u16 bytes, runs;
   };
 
+  // Returns whether a dword is now both written and shared.
+  bool claim_dwords(const Accessor& accessor, std::span<const LaneRun> runs, u32 bytes, u32 wave);
+  void claim_for_notes();
   void add_to_pages(const Accessor& accessor, std::span<const LaneRun> runs, u32 bytes, const Viewpoint& view,
                     std::vector<Conflict>& conflicts);
   void add_notes_to_pages(const Viewpoint& view, std::vector<Conflict>& conflicts);
 
-  static constexpr size_t kMostNotes = 1024, kMostRuns = 4096;
+  static constexpr size_t kMostNotes = 2048, kMostRuns = 16384;
 
   u32 waves_ = 0, part_shift_ = 0;
   Parts used_, written_;
   size_t note_count_ = 0, run_count_ = 0;
+  size_t notes_claimed_ = 0, runs_claimed_ = 0;
   std::unique_ptr<Note[]> notes_ = std::make_unique_for_overwrite<Note[]>(kMostNotes);
   std::unique_ptr<LaneRun[]> runs_ = std::make_unique_for_overwrite<LaneRun[]>(kMostRuns);
+  std::vector<u8> claims_;  // By dword.
   std::vector<Page> pages_;
-  bool pages_in_use_ = false;
+  bool claims_in_use_ = false, pages_in_use_ = false;
 };
 
 }  // namespace wavetank::race

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/bits.h"
+#include "exec/prepared_kernel.h"
 
 namespace wavetank::race {
 namespace {
@@ -136,6 +137,23 @@ std::vector<bool> find_spins(const FlowGraph& code) {
     }
   }
   return spins;
+}
+
+std::vector<bool> find_reads_of_arguments(const Kernel& kernel, const FlowGraph& code) {
+  std::vector<bool> reads(code.sites.size());
+  const FirstScalars& places = kernel.first_scalars;
+  RegisterSet written;
+  const size_t entry = std::ranges::find(code.sites, kernel.entry, &Site::location) - code.sites.begin();
+  for (size_t site = entry; site < code.sites.size(); ++site) {
+    const Site& at = code.sites[site];
+    if (!at.instruction || code.uses[site].opaque || (at.starts_block && site != entry)) break;
+    const Operand& base = at.instruction->memory.base;
+    reads[site] = at.instruction->opcode->operation.starts_with("s_load_") &&
+                  (base.index == places.kernarg || base.index == places.packet) &&
+                  (registers_of(code.traits, base) & written).none();
+    written |= code.uses[site].writes;
+  }
+  return reads;
 }
 
 Signalling signalling_of(const FlowGraph& code, const std::vector<bool>& spins) {

@@ -57,6 +57,9 @@ FencePart fence_part(Gfx gfx, const Instruction& instruction);
 // else shows it.
 std::vector<bool> find_spins(const FlowGraph& code);
 
+// By site: whether it loads the kernel's arguments or its packet at its start. Every wave does, and none writes them.
+std::vector<bool> find_reads_of_arguments(const Kernel& kernel, const FlowGraph& code);
+
 // The ways in which a kernel could learn of other waves' progress, besides barriers. Most kernels have none, and then
 // there are no fences or flags to follow.
 struct Signalling {

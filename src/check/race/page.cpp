@@ -111,6 +111,8 @@ bool Page::Visit::grow(Line& line, u64 mask) {
 void Page::Visit::check_rivals(const Footprint& footprint, const LaneRun& run) {
   for (const Layer& layer : concurrent()) {
     if (&layer == own_ || !conflict(accessor_.role, layer.role)) continue;
+    if (layer.granule == granule_ && (layer.lines[layer.index_of(footprint.line)].touched & footprint.mask) == 0)
+      continue;
     if (layer.launch.get() != &launch_ && view_.is_after(*layer.launch)) continue;
     const u64 size = line_bytes(layer.granule);
     for (u64 line = footprint.line & -size; line < footprint.end(); line += size)

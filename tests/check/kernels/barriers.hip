@@ -65,7 +65,7 @@ PLANTED(grid_barrier_counts_one_too_many, 3, 64) {
 }
 
 #ifdef __GFX12__
-PLANTED(wait_without_a_signal, 1, 64, only=gfx1200) {
+PLANTED(wait_without_a_signal, 1, 64, only = gfx1200) {
   if (!kBug) __builtin_amdgcn_s_barrier_signal(-1);
   __builtin_amdgcn_s_barrier_wait(-1);  // finds deadlock
   out[t] = 1;

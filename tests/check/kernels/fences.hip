@@ -146,7 +146,7 @@ PLANTED(flag_in_lds_set_too_soon, 1, 128) {
 
 // It misses the cache as an atomic load does, but is no more than a hint.
 PLANTED(non_temporal_load, 2, 32) {
-  if (group == 0) in[t] = 7;                                                        // with this
+  if (group == 0) in[t] = 7;                                                      // with this
   if (group == 1) out[t] = __builtin_nontemporal_load(in + (kBug ? t : 32 + t));  // finds global-race
 }
 
@@ -158,6 +158,17 @@ CLEAN(global_flag_within_a_workgroup, 1, 128) {
     while (__hip_atomic_load(out, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_WORKGROUP) == 0) continue;
     out[100 + t] = in[96 + t];
   }
+}
+
+// The first test of the flag is a load of its own, outside the loop.
+CLEAN(flag_in_lds_tested_before_the_loop, 1, 128) {
+  __shared__ int flags[2];
+  if (t < 2) flags[t] = 0;
+  SYNCTHREADS();
+  if (t == 0) __hip_atomic_store(flags, 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
+  if (t < 64) return;
+  while (__hip_atomic_load(flags + zero * t, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP) == 0)
+    __builtin_amdgcn_s_sleep(1);
 }
 
 CLEAN(relaxed_stores_to_a_polled_word, 16, 64) {
@@ -181,7 +192,7 @@ PLANTED(flag_from_another_queue_without_fence, 1, 32, two_queues) {
 #define SIGNAL(barrier) (THREADFENCE_BLOCK(), __builtin_amdgcn_s_barrier_signal(barrier))
 #define WAIT(barrier) (__builtin_amdgcn_s_barrier_wait(barrier), THREADFENCE_BLOCK())
 
-PLANTED(write_after_the_signal, 1, 128, only=gfx1200) {
+PLANTED(write_after_the_signal, 1, 128, only = gfx1200) {
   __shared__ int s[128];
   if (!kBug) s[t] = t;
   SIGNAL(-1);
@@ -190,7 +201,7 @@ PLANTED(write_after_the_signal, 1, 128, only=gfx1200) {
   out[t] = s[127 - t];  // finds lds-race
 }
 
-PLANTED(read_before_the_wait, 1, 128, only=gfx1200) {
+PLANTED(read_before_the_wait, 1, 128, only = gfx1200) {
   __shared__ int s[128];
   s[t] = t;  // with this
   SIGNAL(-1);
@@ -202,7 +213,7 @@ PLANTED(read_before_the_wait, 1, 128, only=gfx1200) {
 
 #ifdef __gfx1250__
 // The barrier is for the first two waves, and the third is not ordered by it.
-PLANTED(wave_outside_a_named_barrier, 1, 96, only=gfx1250) {
+PLANTED(wave_outside_a_named_barrier, 1, 96, only = gfx1250) {
   __shared__ __amdgpu_named_workgroup_barrier_t pair;
   __shared__ int s[96];
   if (t < 32) __builtin_amdgcn_s_barrier_init(&pair, 2);

@@ -66,7 +66,7 @@ PLANTED(histogram_read_too_soon, 1, 128) {
 }
 
 // Only the work-items at the edge of a wave race.
-PLANTED(halo_of_one, 1, 128, lds=516) {
+PLANTED(halo_of_one, 1, 128, lds = 516) {
   extern __shared__ int row[];
   if (t == 0) row[128] = 0;
   SYNCTHREADS();
@@ -80,6 +80,14 @@ PLANTED(transposed_tile, 1, 256) {
   tile[t / 16][t % 16] = in[t];  // with this
   if (!kBug) SYNCTHREADS();
   out[t] = tile[t % 16][t / 16];  // finds lds-race
+}
+
+// The waves' dwords lie among each other's, and in the bug one of them is taken twice.
+PLANTED(scatter_in_lds, 1, 256) {
+  __shared__ int s[256];
+  s[in[t] * 37 % (kBug ? 255 : 256)] = t;  // finds lds-race
+  SYNCTHREADS();
+  out[t] = s[t % 255];
 }
 
 // The twin's waves write different bytes of the same dwords.
@@ -176,7 +184,7 @@ PLANTED(stencil_in_place, 14, 64) {
 
 // The first of several readers is itself the writer.
 PLANTED(scale_changed_while_in_use, 12, 64) {
-  out[i] = in[999];                                  // with this
+  out[i] = in[999];                                   // with this
   if (i == 0) (kBug ? in : out)[999 + zero] = 7 + t;  // finds global-race
 }
 
@@ -186,7 +194,7 @@ PLANTED(total_cleared_in_the_same_launch, 8, 64) {
 }
 
 PLANTED(total_read_in_the_same_launch, 8, 64) {
-  if (t == 0) ATOMIC_ADD(out, 1);             // with this
+  if (t == 0) ATOMIC_ADD(out, 1);              // with this
   if (i == 511) in[0] = out[kBug ? zero : 1];  // finds global-race
 }
 
@@ -230,7 +238,7 @@ PLANTED(input_reused_on_another_queue, 6, 64, two_queues) {
 
 // What is not a race.
 
-CLEAN(launches_on_one_queue, 4, 64, launches=20) {
+CLEAN(launches_on_one_queue, 4, 64, launches = 20) {
   int *from = launch % 2 == 0 ? in : out, *to = launch % 2 == 0 ? out : in;
   to[i] = from[255 - i] + 1;
 }
