@@ -91,7 +91,7 @@ TEST(Faults, SayWhatHappenedAndWhere) {
       ASSERT_TRUE(fault);
       EXPECT_EQ(fault->kind, cases[i].kind);
       EXPECT_THAT(fault->message, HasSubstr(cases[i].message));
-      EXPECT_EQ(fault->access.has_value(), cases[i].kind == kBadAccess || cases[i].kind == kMisalignedAtomic);
+      EXPECT_EQ(fault->access.has_value(), cases[i].kind == kBadAccess);
       const WavePosition& where = fault->where;
       EXPECT_EQ(where.descriptor_address, kernels[i]);
       EXPECT_THAT(where.instruction, StartsWith(last_line.substr(0, last_line.find(' '))));

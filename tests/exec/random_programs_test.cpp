@@ -47,7 +47,8 @@ struct Operand {
   u32 dwords = 1;
 
   std::string text() const {
-    return file == 0 ? std::to_string(index) : fmt::format("{}[{}:{}]", file, index, index + dwords - 1);
+    if (file == 0) return std::to_string(index);
+    return dwords == 1 ? fmt::format("{}{}", file, index) : fmt::format("{}[{}:{}]", file, index, index + dwords - 1);
   }
   u64 read(const WaveState& wave, u32 lane) const {
     return file == 0 ? u64(i64{index}) : pair_of((file == 'v' ? wave.v[lane] : wave.s) + index);

@@ -75,8 +75,7 @@ class Line {
     for (const char* suffix : {"_e32", "_e64", "_sdwa", "_dpp"})
       if (operation.ends_with(suffix)) operation.resize(operation.size() - (suffix_ = suffix).size());
     if (operation.starts_with("v_")) {
-      do operands_.push_back(take(", "));
-      while (at < text.size() && text[at++] == ',');
+      for (operands_.push_back(take(", ")); text[at] == ','; operands_.push_back(take(", "))) ++at;
     }
     rest_ = text.substr(at);
   }
