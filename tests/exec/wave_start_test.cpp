@@ -68,7 +68,8 @@ TEST(Gfx1250, HasThirtyTwoUserRegisters) {
   Gpu gpu(1, "gfx1250");
   const std::span<u32> arguments = gpu.allocate<u32>(32);
   arguments[29] = 7;
-  gpu.finish(gpu.prepare({"v_mov_b32 v0, 0\nv_mov_b32 v1, s31\nglobal_store_b32 v0, v1, s[0:1]", "user_sgpr_kernarg_preload_length=30 user_sgpr_count=32"},
+  gpu.finish(gpu.prepare({"v_mov_b32 v0, 0\nv_mov_b32 v1, s31\nglobal_store_b32 v0, v1, s[0:1]",
+                          "user_sgpr_kernarg_preload_length=30 user_sgpr_count=32"},
                          address_of(arguments)));
   EXPECT_EQ(arguments[0], 7);
 }

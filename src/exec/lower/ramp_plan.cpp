@@ -72,7 +72,9 @@ RampPlan::Candidate RampPlan::candidate_for(size_t site, const Rules& rules) con
       !is_unmodified(*instruction))
     return {};
   // A step has room for its shift only as a constant.
-  if (operation->name == kShiftedSum && (instruction->src[1].kind != Operand::Kind::kInteger || u64(instruction->src[1].value) > 4)) return {};
+  if (operation->name == kShiftedSum &&
+      (instruction->src[1].kind != Operand::Kind::kInteger || u64(instruction->src[1].value) > 4))
+    return {};
   return {.operation = operation, .inputs = use.reads & all_vector_registers()};
 }
 

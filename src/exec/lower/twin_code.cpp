@@ -98,9 +98,11 @@ Scalars live_before(const Site& site, const RegisterUse& use, Scalars live) {
   if (!site.instruction || use.opaque) return Scalars().set();
   const std::string_view name = site.instruction->opcode->operation;
   live = (live & ~scalars_in(use.writes)) | scalars_in(use.reads);
-  if (starts_with_any(name, {"s_cmp", "s_bitcmp", "s_add_u32", "s_add_i32", "s_sub_u32", "s_sub_i32", "s_and", "s_or", "s_xor", "s_lsh", "s_ashr"}))
+  if (starts_with_any(name, {"s_cmp", "s_bitcmp", "s_add_u32", "s_add_i32", "s_sub_u32", "s_sub_i32", "s_and", "s_or",
+                             "s_xor", "s_lsh", "s_ashr"}))
     live.reset(kScc);
-  if (starts_with_any(name, {"s_cselect", "s_cmov", "s_addc", "s_subb", "s_cbranch_scc", "s_getreg", "s_barrier_signal_isfirst"}) ||
+  if (starts_with_any(
+          name, {"s_cselect", "s_cmov", "s_addc", "s_subb", "s_cbranch_scc", "s_getreg", "s_barrier_signal_isfirst"}) ||
       std::ranges::count(site.instruction->src, kSpecial, &Operand::kind) != 0)
     live.set(kScc);
   return live;
@@ -116,7 +118,8 @@ std::vector<Scalars> find_live_scalars(const FlowGraph& graph) {
       Scalars live;
       for (const std::optional<size_t> successor : {block.next, block.target})
         if (successor) live |= before_block[*successor];
-      for (size_t site = block.end; site-- > block.begin;) live = live_before(graph.sites[site], graph.uses[site], after[site] = live);
+      for (size_t site = block.end; site-- > block.begin;)
+        live = live_before(graph.sites[site], graph.uses[site], after[site] = live);
       changed |= std::exchange(before_block[index], live) != live;
     }
   }
@@ -219,16 +222,21 @@ class Rewriter {
 
   // Whether a branch skips one block that would change nothing for a twin with no active lanes. It can then go along.
   bool skips_only_lanes_work(const Block& branching, Scalars split) const {
-    if (graph_.sites[branching.end - 1].instruction->opcode->operation != "s_cbranch_execz" || !branching.next) return false;
+    if (graph_.sites[branching.end - 1].instruction->opcode->operation != "s_cbranch_execz" || !branching.next)
+      return false;
     const Block& skipped = graph_.blocks[*branching.next];
     const Scalars needed = live_[skipped.end - 1] | (Scalars().set() << kTtmp0).reset(kScc);
     if (skipped.target || !skipped.next || skipped.next != branching.target || needed[kScc]) return false;
     for (size_t site = skipped.begin; site < skipped.end; ++site) {
       const Plan plan = plan_for(site, split);
-      if (plan.kind != Plan::Kind::kOnce || plan.compared.any() || ((plan.masks | plan.numbers) & needed).any()) return false;
+      if (plan.kind != Plan::Kind::kOnce || plan.compared.any() || ((plan.masks | plan.numbers) & needed).any())
+        return false;
       const Instruction& instruction = *graph_.sites[site].instruction;
-      const bool only_has_result = instruction.format > Format::kSmem || (instruction.dst && instruction.format != Format::kSopk);
-      if (!only_has_result && !starts_with_any(instruction.opcode->operation, {"s_wait", "s_delay_alu", "s_clause", "s_nop"})) return false;
+      const bool only_has_result =
+          instruction.format > Format::kSmem || (instruction.dst && instruction.format != Format::kSopk);
+      if (!only_has_result &&
+          !starts_with_any(instruction.opcode->operation, {"s_wait", "s_delay_alu", "s_clause", "s_nop"}))
+        return false;
       split = split_after(plan, split);
     }
     return true;
@@ -354,7 +362,7 @@ class Rewriter {
   const FlowGraph graph_;
   const Rules& rules_;
   const std::vector<Scalars> live_;  // After each site.
-  std::vector<Scalars> split_in_;  // By block.
+  std::vector<Scalars> split_in_;    // By block.
   std::map<u32, u32> pairs_ = {{kVcc, kVcc}, {kExec, kExec}};
   u32 next_slots_ = kFirstTwinSlot;
   std::vector<Site> sites_;
