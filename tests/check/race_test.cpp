@@ -7,13 +7,17 @@ namespace {
 
 TEST(RaceCheck, FindsEachPlantedBug) {
   for (const std::string& target : kPlantedTargets) {
-    EXPECT_GE(PlantedKernels("race.hip", target).expect_marked_findings({"--check", "race"}), 30U);
+    EXPECT_GE(PlantedKernels("race.hip", target).expect_marked_findings({"--check", "race"}), 28U);
   }
+}
+
+TEST(RaceCheck, FindsThemInUnoptimisedCode) {
+  EXPECT_GE(PlantedKernels("race.hip", "gfx90a", {"-O0"}).expect_marked_findings({"--check", "race"}), 28U);
 }
 
 TEST(RaceCheck, FollowsTheFencesOfEachMemoryModel) {
   for (const char* target : {"gfx803", "gfx906", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200", "gfx1250"}) {
-    EXPECT_GE(PlantedKernels("fences.hip", target).expect_marked_findings({"--check", "race"}), 13U);
+    EXPECT_GE(PlantedKernels("fences.hip", target).expect_marked_findings({"--check", "race"}), 15U);
   }
 }
 

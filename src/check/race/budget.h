@@ -12,7 +12,8 @@ namespace wavetank::race {
 class Budget {
  public:
   // The multiples. What is merely wanted gives way first, which keeps room for bytes that have no record at all.
-  enum Need : u8 { kWanted = 6, kEssential = 7 };
+  // Growing layers leave holes in the heap, which add up to another fifth.
+  enum Need : u8 { kWanted = 5, kEssential = 6 };
   // A page may be counted both ways, so only the larger count is trusted.
   enum Count : u8 { kInPages, kInNotes };
 

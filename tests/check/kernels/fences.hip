@@ -150,6 +150,21 @@ PLANTED(non_temporal_load, 2, 32) {
   if (group == 1) out[t] = __builtin_nontemporal_load(in + (kBug ? t : 32 + t));  // finds global-race
 }
 
+// An atomic that returns nothing reads no flag, so a store still races with it.
+PLANTED(histogram_not_yet_cleared, 1, 128) {
+  __shared__ int bins[16];
+  if (t < 16) bins[t] = 0;  // with this
+  if (!kBug) SYNCTHREADS();
+  ATOMIC_ADD(&bins[in[t] % 16], 1);  // finds lds-race
+  SYNCTHREADS();
+  if (t < 16) out[t] = bins[t];
+}
+
+PLANTED(total_cleared_in_the_same_launch, 8, 64) {
+  if (i == 0) out[kBug ? zero : 1] = 0;  // with this
+  if (t == 1) ATOMIC_ADD(out, 1);        // finds global-race
+}
+
 CLEAN(global_flag_within_a_workgroup, 1, 128) {
   if (t >= 96) {
     in[t] = 7;

@@ -47,15 +47,6 @@ PLANTED(broadcast_without_barrier, 1, 128) {
   out[t] = scale[zero * t];  // finds lds-race
 }
 
-PLANTED(histogram_not_yet_cleared, 1, 128) {
-  __shared__ int bins[16];
-  if (t < 16) bins[t] = 0;  // with this
-  if (!kBug) SYNCTHREADS();
-  ATOMIC_ADD(&bins[in[t] % 16], 1);  // finds lds-race
-  SYNCTHREADS();
-  if (t < 16) out[t] = bins[t];
-}
-
 PLANTED(histogram_read_too_soon, 1, 128) {
   __shared__ int bins[16];
   if (t < 16) bins[t] = 0;
@@ -186,11 +177,6 @@ PLANTED(stencil_in_place, 14, 64) {
 PLANTED(scale_changed_while_in_use, 12, 64) {
   out[i] = in[999];                                   // with this
   if (i == 0) (kBug ? in : out)[999 + zero] = 7 + t;  // finds global-race
-}
-
-PLANTED(total_cleared_in_the_same_launch, 8, 64) {
-  if (i == 0) out[kBug ? zero : 1] = 0;  // with this
-  if (t == 1) ATOMIC_ADD(out, 1);        // finds global-race
 }
 
 PLANTED(total_read_in_the_same_launch, 8, 64) {
