@@ -69,6 +69,16 @@ class Suspect {
   const u64 address;
 };
 
+// A Wave is reused, so this says which of its lives is meant.
+struct Overflowed {
+  using Name = std::tuple<u64, u64, u32>;
+  static Name name_of(const Wave& wave) {
+    return {wave.workgroup->dispatch().serial_number, wave.workgroup_index, wave.index};
+  }
+
+  Name wave;
+};
+
 class GlobalAccessWeaver : public Weaver {
  public:
   explicit GlobalAccessWeaver(AccessListener& listener) : listener_(listener) {}
@@ -110,6 +120,9 @@ class MemoryChecker : public Checker, private AccessListener {
   }
 
   void strayed(Wave& wave, const Step* step, const Stray& stray) override {
+    // A wave whose stack has overflowed has lost its saved registers, so where it goes next says nothing.
+    if (stray.space != MemorySpace::kScratch && wave.attached.get<Overflowed>().wave == Overflowed::name_of(wave))
+      return end_run_if_overdue();
     const Suspect suspect(wave, step, stray);
     if (stray.is_misaligned_atomic) return report_misaligned(suspect);
     if (stray.space == MemorySpace::kLds) return judge_in_lds(suspect);
@@ -248,6 +261,7 @@ class MemoryChecker : public Checker, private AccessListener {
   void judge_in_scratch(const Suspect& suspect) {
     const i64 offset = i64(suspect.stray.address), size = i64(suspect.wave.scratch_bytes / suspect.wave.lanes);
     if (offset >= 0 && offset + suspect.used_bytes() <= size) return;
+    suspect.wave.attached.get<Overflowed>().wave = Overflowed::name_of(suspect.wave);
     report_fault(suspect, kScratchOverflow, [&] {
       Sighting sighting = suspect.sighting("out of bounds of private memory");
       sighting.notes = {fmt::format("The offset is {}, and the work-item has {}.", offset, bytes_text(size))};

@@ -7,7 +7,7 @@ namespace {
 
 TEST(MemoryCheck, FindsEachPlantedBug) {
   for (const std::string& target : kPlantedTargets) {
-    EXPECT_GE(PlantedKernels("memory.hip", target).expect_marked_findings({"--check", "memory"}), 28U);
+    EXPECT_GE(PlantedKernels("memory.hip", target).expect_marked_findings({"--check", "memory"}), 29U);
   }
 }
 

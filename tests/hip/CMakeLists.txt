@@ -66,3 +66,4 @@ if(WAVETANK_ROCSPARSE)
 endif()
 
 include(other_processors.cmake)
+include(checked.cmake)

@@ -159,6 +159,13 @@ PLANTED(past_a_private_array, 1, 64) {
   out[t] = mine[zero + 7];
 }
 
+// What it reads back is dropped too, so the pointer that it follows is null. That is no further mistake.
+PLANTED(pointer_lost_beyond_the_stack, 1, 64) {
+  int* volatile mine[4];
+  const int index = zero + (kBug ? 9 : 3);
+  *(mine[index] = out + t, mine[index]) = 1;  // finds scratch-overflow
+}
+
 // Not mistakes.
 
 // As a compiler loads three dwords that are aligned.
