@@ -1,4 +1,6 @@
 // Starting and stopping, and what belongs to the whole system.
+#include <pthread.h>
+
 #include <algorithm>
 #include <limits>
 
@@ -72,12 +74,24 @@ hsa_status_t system_info(const Runtime& runtime, u32 attribute, Answer answer) {
   }
 }
 
+// HIP 6 returns from a synchronisation before its handler has run. A child forked then would wait at exit for a thread
+// that it lacks. The wait is bounded, as a handler may itself be waiting for the thread that forks.
+void finish_handlers_before_fork() {
+  with_runtime([](Runtime& runtime) {
+    if (runtime.forks.is_in_child() || runtime.handler_thread.is_current()) return;
+    const Clock::time_point end = Clock::now() + std::chrono::seconds(1);
+    while (!(runtime.signals.catch_up() && runtime.handler_thread.is_idle()) && Clock::now() < end)
+      std::this_thread::yield();
+  });
+}
+
 }  // namespace
 
 hsa_status_t hsa_init() try {
   const std::scoped_lock lock(lifetime_mutex);
   require(references != std::numeric_limits<i32>::max(), HSA_STATUS_ERROR_REFCOUNT_OVERFLOW);
   if (references == 0) current_runtime = Runtime::create(Settings::from_environment()).release();
+  [[maybe_unused]] static const int registered = pthread_atfork(finish_handlers_before_fork, nullptr, nullptr);
   ++references;
   return HSA_STATUS_SUCCESS;
 } catch (...) {

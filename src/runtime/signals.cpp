@@ -185,9 +185,7 @@ void Signals::waves_have_run() {
   for (const std::shared_ptr<Doorbell>& doorbell : rung)
     if (doorbell) doorbell->ring();
 
-  if (!interrupted_ || !interrupted_.exchange(false)) return;
-  std::unique_lock lock(mutex_);
-  fire(std::move(lock), watches_.begin(), watches_.end());
+  if (interrupted_ && interrupted_.exchange(false)) catch_up();
 }
 
 void Signals::interrupt() {
@@ -208,8 +206,16 @@ void Signals::fire(std::unique_lock<std::mutex> lock, Watches::iterator first, W
     due.emplace_back(first->second, *met);
   }
   for (const auto& [watch, met] : due) remove_watch(*watch);
+  callbacks_under_way_ += due.size();
   lock.unlock();
   for (const auto& [watch, met] : due) watch->callback(met);
+  callbacks_under_way_ -= due.size();
+}
+
+bool Signals::catch_up() {
+  std::unique_lock lock(mutex_);
+  fire(std::move(lock), watches_.begin(), watches_.end());
+  return callbacks_under_way_ == 0;
 }
 
 std::shared_ptr<Signals::Watch> Signals::add_watch(std::span<const Condition> conditions, Callback callback,

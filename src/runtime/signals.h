@@ -102,6 +102,9 @@ class Signals {
   void kernel_started();
   void kernel_finished() { --running_kernels_; }
 
+  // Runs the callbacks that are due. Returns whether no other thread is still running any.
+  bool catch_up();
+
   // Ends the polling, so that no callback runs but on a caller's thread.
   void stop();
 
@@ -155,6 +158,7 @@ class Signals {
   Watches watches_;  // By signal, once for each condition.
   std::unordered_set<u64> exposed_;
   std::atomic<bool> interrupted_{false};
+  std::atomic<size_t> callbacks_under_way_{0};
 
   std::shared_mutex doorbells_mutex_;
   std::unordered_map<u64, std::weak_ptr<Doorbell>> doorbells_;

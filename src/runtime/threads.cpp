@@ -41,13 +41,13 @@ void TaskThread::stop() {
 }
 
 // HIP 6 waits for a handler each time that it synchronises, and waking a thread takes longer than a small kernel does.
-void TaskThread::stay_awake_for_more_than(u64 posts) const {
+void TaskThread::stay_awake() const {
   const Clock::time_point end = Clock::now() + std::chrono::microseconds(100);
-  while (posts_ <= posts && Clock::now() < end) std::this_thread::yield();
+  while (is_idle() && Clock::now() < end) std::this_thread::yield();
 }
 
 void TaskThread::run() {
-  for (u64 done = 1;; ++done) {
+  for (;;) {
     std::unique_lock lock(mutex_);
     posted_.wait(lock, [this] { return stopping_ || !tasks_.empty(); });
     if (stopping_) return;
@@ -55,7 +55,8 @@ void TaskThread::run() {
     tasks_.pop_front();
     lock.unlock();
     std::exchange(task, {})();
-    stay_awake_for_more_than(done);
+    ++done_;
+    stay_awake();
   }
 }
 

@@ -35,16 +35,17 @@ class TaskThread {
   void post(std::function<void()> task);
   // Waits for the task in hand. The others, and any posted later, never run.
   void stop();
+  bool is_idle() const { return done_ >= posts_; }
   bool is_current() const { return thread_.get_id() == std::this_thread::get_id(); }
 
  private:
   void run();
-  void stay_awake_for_more_than(u64 posts) const;
+  void stay_awake() const;
 
   std::mutex mutex_;
   std::condition_variable posted_;
   std::deque<std::function<void()>> tasks_;
-  std::atomic<u64> posts_ = 0;
+  std::atomic<u64> posts_ = 0, done_ = 0;
   bool stopping_ = false;
   std::thread thread_;
 };

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include <atomic>
 #include <set>
 #include <sstream>
 #include <thread>
@@ -95,6 +96,22 @@ TEST(Library, ShutsDownInTheChildOfAFork) {
   const Session session;
   const pid_t child = fork();
   if (child == 0) _exit(hsa_shut_down());
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+TEST(Library, FinishesTheHandlersThatAreDueBeforeAFork) {
+  const Session session;
+  std::atomic<bool> handled = false;
+  const auto slowly = [](i64, void* flag) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    *static_cast<std::atomic<bool>*>(flag) = true;
+    return false;
+  };
+  must(hsa_amd_signal_async_handler(make_signal(0), HSA_SIGNAL_CONDITION_EQ, 0, slowly, &handled));
+  const pid_t child = fork();
+  if (child == 0) _exit(handled ? 0 : 1);
   int status = -1;
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);

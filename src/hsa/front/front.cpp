@@ -73,5 +73,5 @@ hsa_status_t load_and_call(const char* name, Arguments... arguments) {
 
 // A shared AddressSanitizer refuses to start behind a preloaded library, for fear that it replaces malloc. `run` puts
 // the same in ASAN_OPTIONS, but a test may replace that variable, as a program may replace this function.
-// NOLINTNEXTLINE(bugprone-reserved-identifier): the sanitizer chooses the name.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the sanitizer chooses the name.
 extern "C" [[gnu::visibility("default")]] const char* __asan_default_options() { return "verify_asan_link_order=0"; }
