@@ -42,7 +42,7 @@ TEST(BitRules, AgreeWithTryingEveryValue) {
       {"v_mul_hi_i32", [](u32 a, u32 b, u32) { return u32(i64{i32(a)} * i32(b) >> 32); }, kCautious},
       {"v_ffbl_b32", [](u32 a, u32, u32) { return a == 0 ? ~0u : u32(std::countr_zero(a)); }, kCautious},
   };
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   for (const auto& row : cases) {
     for (int trial = 0; trial < 200; ++trial) {
       // Sources that are alike make comparisons and carries hard.

@@ -1,7 +1,7 @@
 // Here every load is complete when its step ends, so code that lacks a wait runs as if it had one. This checker keeps
 // the counters that hardware would.
 //
-// A kernel in which no path can overtake a load gets no steps at all, and compilers leave no such path. In any other
+// A kernel in which no path can overtake a load gets no steps at all, as is usual for compiled ones. In any other
 // code each wave's loads are followed, so that a path which is never taken is not reported.
 #include <fmt/core.h>
 
