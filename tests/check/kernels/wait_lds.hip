@@ -4,9 +4,8 @@
 // Each wave's lanes go to consecutive dwords from `offset`, which is the same for all of them.
 #ifdef __gfx1250__
 #define WAIT(n) asm volatile("s_wait_asynccnt " #n ::: "memory")
-#define COPY(address, offset)                                                                                         \
-  asm volatile("global_load_async_to_lds_b32 %0, %1, off" : : "v"(offset + t % WAVE_SIZE * 4), "v"(address) : "memor" \
-                                                                                                              "y")
+#define COPY(address, offset) \
+  asm volatile("global_load_async_to_lds_b32 %0, %1, off" ::"v"(offset + t % 32 * 4), "v"(address) : "memory")
 #else
 #define WAIT(n) asm volatile("s_waitcnt vmcnt(" #n ")" ::: "memory")
 #define COPY(address, offset)                                              \
