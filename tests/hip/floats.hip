@@ -112,10 +112,13 @@ TYPED_TEST(Floating, Order) {
   };
   expect_arithmetic<T, T>("fmin", [](T a, T b) { return T(std::fmin(L(a), L(b))); }, settled);
   expect_arithmetic<T, T>("fmax", [](T a, T b) { return T(std::fmax(L(a), L(b))); }, settled);
-  expect_arithmetic<T, T, T>(
-      "fmin of three", [](T a, T b, T c) { return T(std::fmin(std::fmin(L(a), L(b)), L(c))); }, settled);
-  expect_arithmetic<T, T, T>(
-      "fmax of three", [](T a, T b, T c) { return T(std::fmax(std::fmax(L(a), L(b)), L(c))); }, settled);
+  // gfx8's minima and maxima never flush, and for three operands hipcc does not make up for that.
+  if (!kFlushed || device_properties().major != 8) {
+    expect_arithmetic<T, T, T>(
+        "fmin of three", [](T a, T b, T c) { return T(std::fmin(std::fmin(L(a), L(b)), L(c))); }, settled);
+    expect_arithmetic<T, T, T>(
+        "fmax of three", [](T a, T b, T c) { return T(std::fmax(std::fmax(L(a), L(b)), L(c))); }, settled);
+  }
   expect_arithmetic<T, T>(
       "clamp to the unit interval", [](T a, T b) { return T(std::fmin(std::fmax(L(T(a + b)), L(0)), L(1))); },
       [](T a, T b) { return flush<T>(a + b) != 0; });

@@ -1,5 +1,7 @@
 #include "harness.h"
 
+#include <dlfcn.h>
+
 #include <bit>
 #include <cstring>
 #include <string>
@@ -39,6 +41,17 @@ std::string show(const Values& values, size_t index) {
   }
   return text;
 }
+
+// HIP 6 gives a kernel that recurses 1 KiB of stack, which is too little at -O0. HIP 5.2 gives 16, and lacks this call.
+class LargeStack : public testing::Environment {
+  void SetUp() override {
+    constexpr int kStackSizeLimit = 0;
+    if (void* set_limit = dlsym(RTLD_DEFAULT, "hipDeviceSetLimit"))
+      hip_ok(reinterpret_cast<hipError_t (*)(int, size_t)>(set_limit)(kStackSizeLimit, 16 << 10));
+  }
+};
+
+[[maybe_unused]] const auto* const kLargeStack = testing::AddGlobalTestEnvironment(new LargeStack);
 
 }  // namespace
 
