@@ -81,18 +81,18 @@ void copy_too_much() {
   int* array = zeros();
   std::vector<int> values(2 * kCount);
   const size_t bytes = bug ? kBytes + 1 : kBytes;
-  ignore(hipMemcpy(array, values.data(), bytes, hipMemcpyHostToDevice));  // finds bad-copy
+  ignore(hipMemcpy(array, values.data(), bytes, hipMemcpyHostToDevice));              // finds bad-copy
   ignore(hipMemcpyAsync(values.data(), array + bug, kBytes, hipMemcpyDeviceToHost));  // finds bad-copy
-  ignore(hipMemset(array, 0, bytes));  // finds bad-copy
+  ignore(hipMemset(array, 0, bytes));                                                 // finds bad-copy
   must(hipFree(array));
 }
 
 void free_wrongly() {
   int* array = zeros();
   must(hipFree(array));
-  ignore(hipFree(bug ? array : nullptr));  // finds double-free
+  ignore(hipFree(bug ? array : nullptr));   // finds double-free
   ignore(hipFree(bug ? &array : nullptr));  // finds invalid-free
-  ignore(hipFree(zeros() + bug));  // finds invalid-free
+  ignore(hipFree(zeros() + bug));           // finds invalid-free
 }
 
 void leak() {

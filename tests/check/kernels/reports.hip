@@ -5,8 +5,8 @@ INLINE void put(int* array, int index) {
   array[index] = 1;  // [store]
 }
 
-// Unrolling makes four instructions of one line. In each launch 8 work-items of each workgroup from the third on go past
-// the end with all four.
+// Unrolling makes four instructions of one line. In each launch 8 work-items of each workgroup from the third on go
+// past the end with all four.
 PLANTED(many_times, 200, 64, launches = 3) {
   if (group < 2 || t < 56) return;
 #pragma unroll

@@ -96,7 +96,7 @@ TEST(Run, NamesTheCauseOfBadUsageAndStartsNothing) {
       {{"--timeout", "-1", "--", "echo"}, "--timeout is -1"},
       {{"--timeout", "nan", "--", "echo"}, "--timeout is nan"},
       {{"--report", folder / "absent/report.json", "--", "echo"}, "report.json: No such file"},
-      {{"--check", "all", "--", "echo"}, "--check"},
+      {{"--check", "speed", "--", "echo"}, "there is no check called"},
   };
   for (auto c : cases) {
     c.arguments.insert(c.arguments.begin(), "run");
