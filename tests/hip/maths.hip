@@ -156,7 +156,12 @@ TEST(HalfLibrary, Functions) {
   expect_unary<Half>("exp2", 2, [](Half a) { return __ocml_exp2_f16(a); }, exp2l);
   expect_unary<Half>("log", 2, [](Half a) { return __ocml_log_f16(a); }, logl);
   expect_unary<Half>("log2", 2, [](Half a) { return __ocml_log2_f16(a); }, log2l);
-  expect_unary<Half>("rsqrt", 1, [](Half a) { return __ocml_rsqrt_f16(a); }, exact_rsqrt);
+#ifdef __OPTIMIZE__
+  constexpr double kRsqrtUlps = 1;
+#else
+  constexpr double kRsqrtUlps = 1.5;  // ROCm 6's library rounds a root and then its reciprocal, until they are fused.
+#endif
+  expect_unary<Half>("rsqrt", kRsqrtUlps, [](Half a) { return __ocml_rsqrt_f16(a); }, exact_rsqrt);
   expect_unary<Half>("sqrt", 0.5, [](Half a) { return __ocml_sqrt_f16(a); }, sqrtl);
   // The compiler multiplies by a reciprocal in float, which can miss the nearest half by one.
   expect_binary<Half>("a / b", 1, [](Half a, Half b) { return a / b; }, [](Exact a, Exact b) { return a / b; });
