@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "device/version_override.h"
+
 namespace wavetank {
 namespace {
 
@@ -40,18 +42,6 @@ std::string describe(const DeviceDescription& device) {
   if (device.backend != kAmdgpuBackend) return fmt::format("the {} back end", device.backend);
   if (device.name == device.arch.processor->name) return to_string(device.arch);
   return fmt::format("{}, which is {}", device.name, to_string(device.arch));
-}
-
-// Whether a device is close enough to pose as the image's processor. Instinct parts differ too much for that.
-bool is_sibling(const Processor& image, const Processor& device) {
-  return !device.generic.empty() && image.generic == device.generic && image.gfx <= device.gfx && !device.has_agprs();
-}
-
-// "gfx1030" gives "10.3.0".
-std::string version_of(const Processor& processor) {
-  const std::string digits(processor.name.substr(3));
-  const size_t minor = digits.size() - 2;
-  return fmt::format("{}.{}.{}", digits.substr(0, minor), digits[minor], std::stoi(digits.substr(minor + 1), {}, 16));
 }
 
 std::string advice(const TargetsByName& held, const TargetId& device) {

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <sstream>
 
+#include "device/version_override.h"
 #include "inspect/compatibility.h"
 #include "inspect/selector.h"
 #include "inspect/shared_libraries.h"
@@ -65,7 +66,7 @@ std::vector<DeviceDescription> candidates(const std::vector<FatBinary>& fat_bina
   }
   std::vector<DeviceDescription> devices;
   for (const TargetId& target : targets)
-    if (DeviceDescription device = as_runnable(normalised({.arch = target})); fat_binaries.front().fits(device))
+    if (DeviceDescription device = as_presented(normalised({.arch = target})); fat_binaries.front().fits(device))
       devices.push_back(std::move(device));
   return devices;
 }

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "base/error.h"
+#include "device/version_override.h"
 
 namespace wavetank {
 namespace {
@@ -59,7 +60,7 @@ Settings Settings::from_environment() {
   try {
     const std::string_view devices = variable(kDevices);
     for (DeviceDescription& device : find_devices(devices.empty() ? kDefaultDevice : devices)) {
-      settings.devices.push_back(as_runnable(std::move(device)));
+      settings.devices.push_back(as_presented(std::move(device)));
     }
   } catch (const Error& error) {
     throw Error("{}: {}", kDevices, error.what());

@@ -161,6 +161,17 @@ TEST(Run, RocminfoListsEachDevice) {
   EXPECT_THAT(two, testing::ContainsRegex("Agent 2.*MI300X.*Compute Unit: +304.*--gfx942.*Agent 3.*--gfx1100"));
 }
 
+TEST(Run, PresentsTheProcessorThatTheOverrideNames) {
+  const auto with_override = [](const std::string& version) {
+    return run(
+        {"env", "HSA_OVERRIDE_GFX_VERSION=" + version, wavetank_program(), "run", "--device", "rx6600", "rocminfo"});
+  };
+  EXPECT_THAT(with_override("").out, HasSubstr("amdhsa--gfx1032"));
+  EXPECT_THAT(with_override(" 10.3.0").out, HasSubstr("amdhsa--gfx1030"));
+  EXPECT_THAT(with_override("11.0.0").err, HasSubstr("names gfx1100, but gfx1032 is of another generation"));
+  EXPECT_THAT(with_override("gfx1030").err, HasSubstr("such as 10.3.0"));
+}
+
 TEST(Run, GivesBackTheDescriptionThatWentIn) {
   const std::string devices = R"([{"arch": "gfx90a:sramecc-:xnack+", "name": "Odd one", "num_cu": 6, "num_chiplets": 3,
       "max_threads_per_cu": 640, "max_threads_per_block": 320, "max_shared_memory_per_block": 4096,

@@ -1,0 +1,17 @@
+// HSA_OVERRIDE_GFX_VERSION makes AMD's runtime present every GPU as another processor, whose code then loads on it.
+#pragma once
+
+#include "device/description.h"
+
+namespace wavetank {
+
+// The value that stands for a processor: "10.3.0" for gfx1030.
+std::string version_of(const Processor& processor);
+
+// Whether a device is close enough to pose as the image's processor. Instinct parts differ too much for that.
+bool is_sibling(const Processor& image, const Processor& device);
+
+// As `as_runnable`, with the processor that the variable names, if it is set. Throws an Error if it names none.
+DeviceDescription as_presented(DeviceDescription device);
+
+}  // namespace wavetank
