@@ -75,8 +75,7 @@ TEST(Twins, EndAsEachWouldAlone) {
       "v_cmp_eq_u32 s4, 40, v0 ; s_and_b32 s4, s4, exec_lo ; s_cselect_b32 s5, 1, 2",
       "v_cmp_gt_u32 vcc_lo, 32, v0 ; s_cbranch_vccz 1f ; s_add_u32 s4, s4, 1 ; 1:",
       "v_cmpx_gt_u32 40, v0 ; s_cbranch_execz 1f ; s_add_u32 s4, s4, 1 ; v_mov_b32 v4, 1 ; 1:",
-      "1: v_cmp_ne_u32 vcc_lo, 0, v1 ; s_and_b32 exec_lo, exec_lo, vcc_lo ; v_add_nc_u32 v1, -1, v1 ; s_add_u32 s4, "
-      "s4, 1 ; s_cbranch_execnz 1b",
+      "1: v_cmpx_ne_u32 0, v1 ; v_add_nc_u32 v1, -1, v1 ; s_add_u32 s4, s4, 1 ; s_cbranch_execnz 1b",
       "v_cmpx_gt_u32 20, v0 ; s_cbranch_execz 1f ; s_mov_b32 s12, 3 ; v_add_co_u32 v4, s13, s12, v1 ; 1: s_cmp_eq_u32 "
       "0, 0",
       "v_cmpx_gt_u32 20, v0 ; s_cbranch_execz 1f ; v_cmp_eq_u32 s4, 0, v1 ; 1: s_cmp_eq_u32 0, 0",
