@@ -11,6 +11,10 @@ function(wavetank_tests name)
   # Optimising test code doubles its build time and gains nothing.
   target_compile_options(${name}_tests PRIVATE -O0)
   target_link_libraries(${name}_tests PRIVATE ${ARGN} wavetank_test_support GTest::gmock GTest::gtest_main)
+  list(LENGTH sources count)
+  if(count GREATER 2)
+    wavetank_precompile(${name}_tests <gmock/gmock.h>)
+  endif()
   gtest_discover_tests(${name}_tests TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 

@@ -2,6 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(wavetank ${sources})
 target_link_libraries(wavetank PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_link_libraries(wavetank PRIVATE wavetank_inspect wavetank_launch)
+wavetank_precompile(wavetank <nlohmann/json.hpp>)
 
 # The page that `kernels --html` fills in, as a string literal.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels_page.html)

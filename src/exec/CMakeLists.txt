@@ -3,6 +3,7 @@ add_library(wavetank_exec STATIC ${sources})
 target_link_libraries(wavetank_exec PUBLIC wavetank_base wavetank_device wavetank_isa Threads::Threads
                                     PRIVATE wavetank_binary)
 target_compile_options(wavetank_exec PRIVATE -fno-math-errno -fno-strict-aliasing)
+wavetank_precompile(wavetank_exec)
 
 # Compiles vector/ for one kind of host. See vector/host.h.
 function(wavetank_host name vector_bytes features)
@@ -17,6 +18,7 @@ function(wavetank_host name vector_bytes features)
     -mno-vzeroupper  # Handlers run only into other handlers.
     -Wno-psabi       # Vectors are passed only between functions that are compiled alike.
     "SHELL:-mllvm -inline-threshold=2000")  # A lane function that stays a call cannot be vectorised.
+  wavetank_precompile(wavetank_exec_${name})
   # The other hosts' copies would only make tools that read the compile commands do their work three times.
   if(NOT name STREQUAL avx2)
     set_target_properties(wavetank_exec_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -12,6 +12,7 @@ set_target_properties(wavetank_hsa_runtime PROPERTIES
   CXX_VISIBILITY_PRESET default  # exports.map decides.
   LINK_DEPENDS ${exports})
 target_link_libraries(wavetank_hsa_runtime PRIVATE wavetank_runtime)
+wavetank_precompile(wavetank_hsa_runtime)
 target_include_directories(wavetank_hsa_runtime PRIVATE ${PROJECT_SOURCE_DIR}/include)
 
 set(script ${PROJECT_SOURCE_DIR}/cmake/WriteForwardedFunctions.cmake)
