@@ -111,7 +111,7 @@ void Workgroup::prepare_for_dispatch(WaveStorage& storage) const {
   storage.first_scalars = wave.scalar<decltype(storage.first_scalars)>(0);
 }
 
-Wave& Workgroup::take_wave(u32 index) {
+[[gnu::always_inline]] inline Wave& Workgroup::take_wave(u32 index) {
   std::vector<std::unique_ptr<WaveStorage>>& spares = thread_.spare_waves;
   if (spares.empty()) spares.emplace_back(std::make_unique_for_overwrite<WaveStorage>())->wave.prepare_constants();
   WaveStorage& storage = *(waves_[index] = std::move(spares.back()));
@@ -167,7 +167,7 @@ void Workgroup::part(Wave& twins) {
   barriers_.part_twins(twins.index);
 }
 
-void Workgroup::run_wave(Wave& wave) {
+[[gnu::always_inline]] inline void Workgroup::run_wave(Wave& wave) {
   wave.host_mode = thread_.host_mode;
   try {
     wave.resume->run(wave, wave.resume);
@@ -195,15 +195,18 @@ Workgroup::Progress Workgroup::run() {
   }
 
   u32 rested = 0;  // The waves whose turn is over.
-  for (bool any_ran = true; any_ran;) {
-    any_ran = false;
+  bool any_at_barrier = false;
+  for (bool any_ran = true; any_ran; any_ran &= any_at_barrier) {
+    any_ran = any_at_barrier = false;
     for (u32 i = 0; i < wave_count_; ++i) {
       if (i == started_) start_wave();
       if (!waves_[i] || (rested >> i & 1) != 0) continue;
       Wave& wave = waves_[i]->wave;
-      if (wave.state == Wave::State::kAtBarrier && !barriers_.ends_wait(i)) continue;
-      run_wave(wave);
-      any_ran = true;
+      if (wave.state != Wave::State::kAtBarrier || barriers_.ends_wait(i)) {
+        run_wave(wave);
+        any_ran = true;
+      }
+      any_at_barrier |= wave.state == Wave::State::kAtBarrier;
       if (wave.state == Wave::State::kDone) {
         tell_observers(&Observer::wave_ends, wave);
         barriers_.end_wave(i);
