@@ -12,7 +12,7 @@ function(add_tests_on_devices name program)
   endforeach()
 endfunction()
 
-# All programs run at -O3 on the processors O3, and at -O0 on O0. The SIBLINGS have all or nearly all of their
+# All programs run at -O3 on the processors O3, and at -O0 on O0. The SIBLINGS have all their
 # instructions in common with one of those, and run the demo alone. BUILD has arguments for wavetank_hip_program.
 function(test_runtime runtime)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "O3;O0;SIBLINGS;BUILD")
@@ -42,9 +42,9 @@ endif()
 
 if(WAVETANK_EVERY_TARGET)
   test_runtime(hip5 BUILD OPTIONS --hipcc-func-supp
-    O3 gfx803 gfx900 gfx906 gfx908 gfx1010 gfx1011 gfx1030
+    O3 gfx803 gfx810 gfx900 gfx904 gfx906 gfx908 gfx1010 gfx1011 gfx1013 gfx1030
     O0 gfx803 gfx1030
-    SIBLINGS gfx801 gfx802 gfx805 gfx810 gfx902 gfx904 gfx90c gfx1012 gfx1013 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035)
+    SIBLINGS gfx801 gfx802 gfx805 gfx902 gfx90c gfx1012 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035)
   set(more O3 gfx1151 O0 gfx942 gfx1201 SIBLINGS gfx1036 gfx1101 gfx1102 gfx1103 gfx1150 gfx1200)
 endif()
 if(WAVETANK_HIP6)
