@@ -76,8 +76,7 @@ TEST(Twins, EndAsEachWouldAlone) {
       "v_cmp_gt_u32 vcc_lo, 32, v0 ; s_cbranch_vccz 1f ; s_add_u32 s4, s4, 1 ; 1:",
       "v_cmpx_gt_u32 40, v0 ; s_cbranch_execz 1f ; s_add_u32 s4, s4, 1 ; v_mov_b32 v4, 1 ; 1:",
       "1: v_cmpx_ne_u32 0, v1 ; v_add_nc_u32 v1, -1, v1 ; s_add_u32 s4, s4, 1 ; s_cbranch_execnz 1b",
-      "v_cmpx_gt_u32 20, v0 ; s_cbranch_execz 1f ; s_mov_b32 s12, 3 ; v_add_co_u32 v4, s13, s12, v1 ; 1: s_cmp_eq_u32 "
-      "0, 0",
+      "v_cmpx_gt_u32 20, v0 ; s_cbranch_execz 1f ; s_mov_b32 s12, 3 ; v_mov_b32 v4, s12 ; 1: s_cmp_eq_u32 0, 0",
       "v_cmpx_gt_u32 20, v0 ; s_cbranch_execz 1f ; v_cmp_eq_u32 s4, 0, v1 ; 1: s_cmp_eq_u32 0, 0",
       "s_cmp_eq_u32 0, 0 ; v_cmpx_gt_u32 20, v0 ; s_cbranch_execz 1f ; s_and_b32 s12, 0, 0 ; 1: s_cselect_b32 s4, 1, 2",
       "v_cmpx_gt_u32 20, v0 ; s_cbranch_execz 1f ; v_writelane_b32 v4, 7, 1 ; 1:",
@@ -85,17 +84,17 @@ TEST(Twins, EndAsEachWouldAlone) {
       "v_mbcnt_lo_u32_b32 v4, -1, 0 ; v_mbcnt_hi_u32_b32 v5, -1, v4",
       "v_cmpx_lt_u32 2, v1 ; v_mbcnt_lo_u32_b32 v4, exec_lo, 0",
       "v_cmpx_lt_u32 5, v1 ; v_readfirstlane_b32 s4, v2 ; v_readlane_b32 s5, v0, 37",
-      "v_cmp_lt_u32 s4, v1, v2 ; v_writelane_b32 v4, s4, 3 ; v_writelane_b32 v4, 5, 4 ; s_mov_b32 s4, 0 ; "
-      "v_readlane_b32 s5, v4, 3",
+      ("v_cmp_lt_u32 s4, v1, v2 ; v_writelane_b32 v4, s4, 3 ; v_writelane_b32 v4, 5, 4 ; s_mov_b32 s4, 0 ; "
+       "v_readlane_b32 s5, v4, 3"),
       "v_readfirstlane_b32 s4, v1 ; s_and_b32 m0, s4, 3 ; v_movrels_b32 v4, v0",
       "v_lshlrev_b32 v4, 4, v1 ; v_mul_u32_u24 v5, 28, v0 ; ds_bpermute_b32 v6, v5, v4 ; ds_permute_b32 v5, v5, v0",
-      "v_mov_b32_dpp v4, v0 row_shr:1 row_mask:2 ; v_mov_b32_dpp v5, v0 row_xmask:3 row_mask:12 ; v_permlanex16_b32 "
-      "v6, v0, s4, s5",
+      ("v_mov_b32_dpp v4, v0 row_shr:1 row_mask:2 ; v_mov_b32_dpp v5, v0 row_xmask:3 row_mask:12 ; v_permlanex16_b32 "
+       "v6, v0, s4, s5"),
       "s_mov_b32 vcc_hi, 3 ; v_cmp_lt_u32 vcc_lo, v1, v2 ; s_mov_b32 s4, vcc_hi",
-      "v_cmp_lt_u32 s4, v1, v2 ; s_call_b64 s[12:13], 1f ; s_branch 2f ; 1: v_cndmask_b32 v4, 1, 2, s4 ; s_setpc_b64 "
-      "s[12:13] ; 2:",
-      "v_lshl_add_u32 v4, v0, 2, 8 ; v_cmp_gt_u32 vcc_lo, 32, v0 ; s_cbranch_vccz 1f ; s_nop 0 ; 1: v_add_nc_u32 v5, "
-      "4, v4 ; ds_read_b32 v6, v5",
+      ("v_cmp_lt_u32 s4, v1, v2 ; s_call_b64 s[12:13], 1f ; s_branch 2f ; 1: v_cndmask_b32 v4, 1, 2, s4 ; s_setpc_b64 "
+       "s[12:13] ; 2:"),
+      ("v_lshl_add_u32 v4, v0, 2, 8 ; v_cmp_gt_u32 vcc_lo, 32, v0 ; s_cbranch_vccz 1f ; s_nop 0 ; 1: v_add_nc_u32 v5, "
+       "4, v4 ; ds_read_b32 v6, v5"),
   };
   for (const char* target : {"gfx1030", "gfx1200"}) expect_as_alone(programs, target);
 }

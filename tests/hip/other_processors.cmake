@@ -6,14 +6,14 @@ set(demo SOURCES ${PROJECT_SOURCE_DIR}/examples/ripple_tank.hip OPTIONS ${as_on_
 
 function(add_tests_on_devices name program)
   foreach(device IN LISTS ARGN)
-    # One test needs more than the 4 GiB of the usual gfx803.
-    string(REPLACE gfx803 mi6 described ${device})
+    # One test needs more than the 4 GiB of the usual gfx8 device.
+    string(REGEX REPLACE "^gfx8.*" [[{"arch":"\0","memory_bytes":17179869184}]] described ${device})
     add_test(NAME hip.${name}.${device} COMMAND $<TARGET_FILE:wavetank> run --device ${described} -- $<TARGET_FILE:${program}>)
   endforeach()
 endfunction()
 
-# All programs run at -O3 on the processors O3, and at -O0 on O0. The SIBLINGS have all their
-# instructions in common with one of those, and run the demo alone. BUILD has arguments for wavetank_hip_program.
+# All programs run at -O3 on the processors O3, and at -O0 on O0. The SIBLINGS have all their instructions in
+# common with one of those, and run the demo alone. BUILD has arguments for wavetank_hip_program.
 function(test_runtime runtime)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "O3;O0;SIBLINGS;BUILD")
   foreach(level 0 3)
