@@ -3,7 +3,7 @@
 // This is an ordinary HIP program that knows nothing of wavetank. It solves the damped wave equation on the GPU, then
 // again on the CPU, and checks that the two agree in every bit.
 //
-//   hipcc --offload-arch=gfx90a -ffp-contract=off ripple_tank.hip -o ripple_tank
+//   hipcc -std=c++17 --offload-arch=gfx90a -ffp-contract=off ripple_tank.hip -o ripple_tank
 //   wavetank run -- ./ripple_tank
 #include <hip/hip_runtime.h>
 #include <unistd.h>
