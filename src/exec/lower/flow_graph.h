@@ -1,6 +1,7 @@
 // What analyses need of the code: its blocks, and the registers that each instruction uses.
 #pragma once
 
+#include <algorithm>
 #include <bitset>
 
 #include "exec/lower/emitter.h"
@@ -30,6 +31,10 @@ struct RegisterUse {
 inline constexpr Opcode kAddCarry{"", "add_carry_u32"};
 
 inline bool contains(std::string_view name, std::string_view part) { return name.find(part) != std::string_view::npos; }
+
+inline bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
 
 // Whether the operand is a whole lane mask, in the scalar registers from `index` on.
 bool is_mask_at(const CodeTraits& traits, const Operand& operand, u32 index);

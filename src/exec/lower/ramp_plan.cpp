@@ -23,11 +23,9 @@ RegisterSet id_registers(const CodeTraits& traits) { return low_bits(traits.id_r
 
 bool is_transfer(const Instruction& instruction) {
   const std::string_view name = instruction.opcode->operation;
-  const auto starts = [&](std::string_view prefix) { return name.starts_with(prefix); };
   return instruction.memory.address && !instruction.memory.lds && !contains(name, "_lds") &&
          !name.ends_with("_block") &&
-         std::ranges::any_of(
-             std::array{"global_load", "global_store", "flat_load", "flat_store", "ds_read", "ds_write"}, starts);
+         starts_with_any(name, {"global_load", "global_store", "flat_load", "flat_store", "ds_read", "ds_write"});
 }
 
 }  // namespace

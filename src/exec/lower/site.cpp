@@ -84,8 +84,7 @@ void find_successors(const Processor& processor, Site& site) {
   if (name == "s_branch" || jumps || name == "s_code_end" || name.starts_with("s_endpgm")) site.next.reset();
 }
 
-}  // namespace
-
+// Without their successors: one site, or for a VOPD pair those that do its work in turn.
 std::vector<Site> sites_of(const Decoder& decoder, u32 lanes, u64 location, const Instruction& instruction) {
   Instruction first = instruction;
   apply_register_banks(first, location);
@@ -99,6 +98,8 @@ std::vector<Site> sites_of(const Decoder& decoder, u32 lanes, u64 location, cons
   for (const Instruction& part : in_turn(first, second)) sites.push_back({location + sites.size() * kNextPart, part});
   return sites;
 }
+
+}  // namespace
 
 std::vector<Site> find_sites(const Decoder& decoder, const CodeTraits& traits, const FetchCode& fetch, u64 entry,
                              const std::function<bool(u64)>& known) {

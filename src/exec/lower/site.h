@@ -49,9 +49,6 @@ struct Site {
 // The bytes from a program counter on. Empty if they are not executable.
 using FetchCode = std::function<std::span<const u8>(u64 pc)>;
 
-// The sites of one instruction, without their successors: one, or for a VOPD pair those that do its work in turn.
-std::vector<Site> sites_of(const Decoder& decoder, u32 lanes, u64 location, const Instruction& instruction);
-
 // All that `entry` reaches by direct branches, in the order in which to lay it out. Locations that are `known` are
 // left out, with whatever only they reach.
 std::vector<Site> find_sites(const Decoder& decoder, const CodeTraits& traits, const FetchCode& fetch, u64 entry,
