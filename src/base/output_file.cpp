@@ -7,35 +7,21 @@
 #include <random>
 
 #include "base/error.h"
+#include "base/unix_signals.h"
 
 namespace wavetank {
 namespace {
 
 namespace fs = std::filesystem;
 
-// A signal that ended the process halfway would leave the temporary file behind, so it waits. The one for a limit on
-// file size is dropped, as the write gives an error too.
-class SignalsHeld {
- public:
-  SignalsHeld() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &previous_);
-  }
-  ~SignalsHeld() {
-    sigset_t too_large;
-    sigemptyset(&too_large);
-    sigaddset(&too_large, SIGXFSZ);
-    constexpr timespec kNoWait{};
-    sigtimedwait(&too_large, nullptr, &kNoWait);
-    pthread_sigmask(SIG_SETMASK, &previous_, nullptr);
-  }
-  SignalsHeld(const SignalsHeld&) = delete;
-  SignalsHeld& operator=(const SignalsHeld&) = delete;
-
- private:
-  sigset_t previous_;
-};
+// A write past the limit on file size gives an error, and also a signal that would end the process.
+void drop_blocked_file_size_signal() {
+  sigset_t too_large;
+  sigemptyset(&too_large);
+  sigaddset(&too_large, SIGXFSZ);
+  constexpr timespec kNoWait{};
+  sigtimedwait(&too_large, nullptr, &kNoWait);
+}
 
 std::error_code write_in_place(const fs::path& path, const char* mode, std::string_view contents) {
   std::FILE* file = std::fopen(path.c_str(), mode);
@@ -68,9 +54,11 @@ void check_writable(const fs::path& path) {
 }
 
 void replace_file(const fs::path& path, std::string_view contents) {
-  const SignalsHeld held;
+  // A signal that ended the process halfway would leave the temporary file behind.
+  const UnixSignalsBlocked until_renamed;
   const fs::path temporary = path.parent_path() / fmt::format(".wavetank-{:08x}", std::random_device()());
   std::error_code error = write_in_place(temporary, "wx", contents), ignored;
+  drop_blocked_file_size_signal();
   const fs::file_status old = fs::symlink_status(path, ignored);
   if (!error && fs::is_regular_file(old)) fs::permissions(temporary, old.permissions() & fs::perms::all, error);
   if (!error) fs::rename(temporary, path, error);

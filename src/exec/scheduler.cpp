@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <condition_variable>
-#include <csignal>
 #include <map>
 #include <set>
 #include <system_error>
@@ -12,6 +11,7 @@
 
 #include "base/bits.h"
 #include "base/error.h"
+#include "base/unix_signals.h"
 #include "exec/global_wave_sync.h"
 #include "exec/observer.h"
 #include "exec/worker.h"
@@ -106,7 +106,10 @@ class Scheduler::Pool {
   unsigned worker_count() const { return std::max(options_.threads, 1u); }
 
   void start_threads() try {
-    while (threads_.size() < worker_count() && !stopping_) threads_.emplace_back(*this);
+    while (threads_.size() < worker_count() && !stopping_) {
+      const UnixSignalsBlocked for_the_new_thread;
+      threads_.emplace_back(*this);
+    }
   } catch (const std::system_error& error) {
     throw Error("the host can start only {} of the {} threads for kernels ({}); --threads sets their number",
                 threads_.size(), worker_count(), error.what());
@@ -126,7 +129,6 @@ class Scheduler::Pool {
 
   void work(Thread& self) {
     pool_of_this_thread = this;
-    leave_signals_to_the_program();
     if (options_.on_worker_start) options_.on_worker_start();
     try {
       for (unsigned sleepy_rounds = 0; !stopping_;) {
@@ -143,13 +145,6 @@ class Scheduler::Pool {
     } catch (const std::bad_alloc&) {
       report({Fault::Kind::kOutOfMemory, "the host has no memory left for the waves' registers, LDS and scratch"});
     }
-  }
-
-  static void leave_signals_to_the_program() {
-    sigset_t signals;
-    sigfillset(&signals);
-    for (const int own : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGPROF}) sigdelset(&signals, own);
-    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   }
 
   void wait_for_work(Thread& self) {

@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "base/exit_status.h"
+#include "base/unix_signals.h"
 #include "runtime/clock.h"
 #include "runtime/cores.h"
 #include "runtime/fault_report.h"

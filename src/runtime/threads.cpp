@@ -8,16 +8,6 @@
 
 namespace wavetank {
 
-UnixSignalsBlocked::UnixSignalsBlocked() {
-  sigset_t blocked;
-  sigfillset(&blocked);
-  // These come from the thread itself, and a crash handler should see them.
-  for (const int own : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGPROF}) sigdelset(&blocked, own);
-  pthread_sigmask(SIG_BLOCK, &blocked, &previous_);
-}
-
-UnixSignalsBlocked::~UnixSignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
-
 TaskThread::TaskThread(const char* name) : thread_([this] { run(); }) {
   pthread_setname_np(thread_.native_handle(), name);
 }

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <csignal>
 #include <deque>
 #include <functional>
 #include <mutex>
@@ -11,19 +10,6 @@
 #include "base/types.h"
 
 namespace wavetank {
-
-// Threads that are started while one of these lives never receive the program's Unix signals, which belong to the
-// program's own threads.
-class UnixSignalsBlocked {
- public:
-  UnixSignalsBlocked();
-  ~UnixSignalsBlocked();
-  UnixSignalsBlocked(const UnixSignalsBlocked&) = delete;
-  UnixSignalsBlocked& operator=(const UnixSignalsBlocked&) = delete;
-
- private:
-  sigset_t previous_;
-};
 
 // Runs tasks one at a time, in order, on a thread of its own.
 class TaskThread {
