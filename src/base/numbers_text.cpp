@@ -6,6 +6,10 @@ namespace wavetank {
 
 std::string with_commas(u64 number) { return fmt::format("{}", fmt::group_digits(number)); }
 
-std::string bytes_text(u64 count) { return with_commas(count) + (count == 1 ? " byte" : " bytes"); }
+std::string counted(u64 count, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
+std::string bytes_text(u64 count) { return counted(count, "byte"); }
 
 }  // namespace wavetank

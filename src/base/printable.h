@@ -9,4 +9,7 @@ namespace wavetank {
 // text and bytes that are not UTF-8 become escapes such as \x1b. Applying it twice changes nothing more.
 std::string printable(std::string_view text);
 
+// Whether a byte of UTF-8 is the first of its character.
+constexpr bool starts_character(char byte) { return (byte & 0xc0) != 0x80; }
+
 }  // namespace wavetank

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/name_pattern.h"
+#include "base/numbers_text.h"
 #include "cli/terminal.h"
 
 namespace wavetank {

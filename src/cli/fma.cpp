@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "base/numbers_text.h"
 #include "binary/demangle.h"
 #include "cli/inputs.h"
 #include "cli/json_report.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/numbers_text.h"
 #include "base/printable.h"
 #include "binary/demangle.h"
 #include "cli/inputs.h"

@@ -17,11 +17,6 @@ namespace {
 constexpr std::string_view kHeading = "wavetank-suppressions", kVersion = "1", kSpaces = " \t";
 constexpr size_t kLimitMib = 1;
 
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpaces) + 1);
-}
-
 // A lambda's name has a '#' too, but never after a space.
 std::string_view without_comment(std::string_view line) {
   line = trimmed(line);

@@ -11,8 +11,6 @@ namespace {
 constexpr std::string_view kGap = "  ", kEllipsis = "...";
 constexpr size_t kNarrowest = 12;
 
-bool starts_character(char byte) { return (byte & 0xc0) != 0x80; }
-
 size_t length(std::string_view text) { return std::ranges::count_if(text, starts_character); }
 
 // Where character number `index` starts.

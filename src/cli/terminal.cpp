@@ -10,7 +10,6 @@
 
 #include "base/colour.h"
 #include "base/error.h"
-#include "base/numbers_text.h"
 #include "base/printable.h"
 
 namespace wavetank {
@@ -58,10 +57,6 @@ std::string wrapped(std::string_view lead, std::string_view text) {
     text.remove_prefix(space + 1);
   }
   return fmt::format("{}{}\n", result, text);
-}
-
-std::string counted(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
 }
 
 void print_output(std::string_view text) {

@@ -20,9 +20,6 @@ std::optional<size_t> terminal_width();
 // and the others are indented as far.
 std::string wrapped(std::string_view lead, std::string_view text);
 
-// "1 kernel", "2 kernels"
-std::string counted(size_t count, std::string_view noun);
-
 // Writes to standard output, as it is. Pass text from a file through `printable` first.
 void print_output(std::string_view text);
 

@@ -18,12 +18,6 @@ struct Line {
   std::string_view value;
 };
 
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r";
-  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpace) + 1);
-}
-
 std::vector<std::vector<Line>> split_into_agents(std::string_view text) {
   std::vector<std::vector<Line>> agents;
   for (size_t number = 1; !text.empty(); ++number) {

@@ -31,6 +31,12 @@ std::string plain_name(std::string_view typed) {
   return plain;
 }
 
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
 std::string_view nearest_name(std::string_view typed, std::span<const std::string_view> names) {
   constexpr size_t kLongerThanAnyName = 64;
   typed = typed.substr(0, kLongerThanAnyName);

@@ -16,11 +16,6 @@ namespace {
 
 constexpr u32 kMostStructNesting = 16;
 
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
-}
-
 // "out:a.npy:f32:4" is the form "out" and the rest. A struct and a bare number have no form.
 struct Prefixed {
   explicit Prefixed(std::string_view text) : rest(trimmed(text)) {

@@ -7,6 +7,7 @@
 
 #include "base/bits.h"
 #include "base/error.h"
+#include "base/numbers_text.h"
 #include "binary/demangle.h"
 #include "binary/kernel_descriptor.h"
 
@@ -163,8 +164,7 @@ void KernelSignature::refuse(std::string_view problem) const { throw Error("{}; 
 
 void KernelSignature::check_count(size_t arguments) const {
   if (!metadata_ || arguments == parameters_.size()) return;
-  refuse(fmt::format("expected {} argument{}, but got {}", parameters_.size(), parameters_.size() == 1 ? "" : "s",
-                     arguments));
+  refuse(fmt::format("expected {}, but got {}", counted(parameters_.size(), "argument"), arguments));
 }
 
 void KernelSignature::check_block(const Dim3& block) const {

@@ -7,6 +7,7 @@
 #include <map>
 #include <tuple>
 
+#include "base/numbers_text.h"
 #include "runtime/address_report.h"
 #include "runtime/symbolizer.h"
 
@@ -41,7 +42,7 @@ const char* name_of(Fault::Kind kind) {
   return "out-of-memory";
 }
 
-// Such as "workgroup (0, 0, 0): waves 0, 1; workgroup (1, 0, 0): wave 0".
+// Such as "waves 0, 1 of workgroup (0, 0, 0); wave 0 of workgroup (1, 0, 0)".
 std::string list_waves(const std::vector<const WavePosition*>& waves) {
   constexpr size_t kMostWorkgroups = 6;
   std::map<Dim3, std::vector<u32>> by_workgroup;
@@ -88,11 +89,9 @@ std::vector<Finding> describe_timeout(std::span<const WavePosition> waves, const
     Finding& finding = findings.emplace_back(symbolizer.finding_at(*here.front(), Symbolizer::Line::kOrNext));
     finding.kind = kTimeoutKind;
     finding.count = here.size();
-    finding.message =
-        fmt::format("timed out with {} {} {}", with_commas(here.size()), here.size() == 1 ? "wave" : "waves",
-                    here.front()->at_barrier ? "waiting at a barrier" : "running here");
-    finding.notes.push_back(
-        fmt::format("{} active {} in {}.", with_commas(lanes), lanes == 1 ? "lane" : "lanes", list_waves(here)));
+    finding.message = fmt::format("timed out with {} {}", counted(here.size(), "wave"),
+                                  here.front()->at_barrier ? "waiting at a barrier" : "running here");
+    finding.notes.push_back(fmt::format("{} in {}.", counted(lanes, "active lane"), list_waves(here)));
   }
   std::ranges::sort(findings, {}, [](const Finding& finding) {
     return std::tuple(-i64(finding.count), std::string_view(finding.kernel), finding.accesses.front().pc);

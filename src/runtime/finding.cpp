@@ -28,7 +28,7 @@ std::string excerpt(const Place::Frame& frame) {
   if (frame.column > indent && frame.column <= text.size()) {
     // One space for each character before the column, which counts bytes.
     const std::string before = printable(text.substr(indent, frame.column - 1 - indent));
-    const auto width = std::ranges::count_if(before, [](char byte) { return (byte & 0xc0) != 0x80; });
+    const auto width = std::ranges::count_if(before, starts_character);
     lines += fmt::format("          | {:{}}^\n", "", width);
   }
   return lines;
