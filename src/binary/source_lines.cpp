@@ -3,6 +3,7 @@
 
 #include "binary/source_lines.h"
 
+#include <llvm/DebugInfo/DWARF/DWARFCompileUnit.h>
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
 #include <llvm/Object/Decompressor.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -14,11 +15,17 @@
 #include "binary/bundle.h"
 #include "binary/code_object.h"
 #include "binary/demangle.h"
+#include "binary/dwarf_check.h"
 
 namespace wavetank {
 namespace {
 
 using Sections = llvm::StringMap<std::unique_ptr<llvm::MemoryBuffer>>;
+
+// All that it takes to find the lines of code. is_safe_to_read knows the dangers of no others.
+constexpr std::string_view kSectionNames[] = {".debug_abbrev",   ".debug_addr",     ".debug_info",
+                                              ".debug_line",     ".debug_line_str", ".debug_ranges",
+                                              ".debug_rnglists", ".debug_str",      ".debug_str_offsets"};
 
 // In an unlinked object every section starts at address 0, so each is given a place of its own.
 u64 unlinked_address(u64 section, u64 offset) { return (section << 32) + offset; }
@@ -69,7 +76,8 @@ Sections debug_sections(const ElfFile& elf) {
   for (const Elf64_Shdr& section : elf.sections()) {
     const std::string_view name = elf.name(section);
     // Units of types have groups of their own, and the same name as the units that we want.
-    if (!name.starts_with(".debug_") || (section.sh_flags & SHF_GROUP) != 0 || sections.contains(name.substr(1)))
+    if (std::ranges::count(kSectionNames, name) == 0 || (section.sh_flags & SHF_GROUP) != 0 ||
+        sections.contains(name.substr(1)))
       continue;
     const auto found = relocations.find(&section - elf.sections().data());
     if (found == relocations.end() && (section.sh_flags & SHF_COMPRESSED) == 0) {
@@ -102,6 +110,7 @@ SourceLines::SourceLines(const ElfFile& elf) {
   }
   const auto ignore = [](llvm::Error error) { llvm::consumeError(std::move(error)); };
   dwarf_->context = llvm::DWARFContext::create(dwarf_->sections, sizeof(u64), /*isLittleEndian=*/true, ignore, ignore);
+  if (!is_safe_to_read(*dwarf_->context)) dwarf_.reset();
 }
 
 SourceLines::~SourceLines() = default;
@@ -122,18 +131,33 @@ std::vector<u64> SourceLines::line_starts() const {
 
 std::vector<SourceFrame> SourceLines::frames_at(u64 address, std::optional<u16> section) const {
   if (!dwarf_) return {};
-  using Specifier = llvm::DILineInfoSpecifier;
-  const llvm::object::SectionedAddress place{dwarf_->is_linked ? address
-                                                               : unlinked_address(section.value_or(0), address)};
-  const llvm::DIInliningInfo inlined = dwarf_->context->getInliningInfoForAddress(
-      place, Specifier(Specifier::FileLineInfoKind::AbsoluteFilePath, Specifier::FunctionNameKind::LinkageName));
+  if (!dwarf_->is_linked) address = unlinked_address(section.value_or(0), address);
+  llvm::DWARFCompileUnit* unit = dwarf_->context->getCompileUnitForCodeAddress(address);
+  const llvm::DWARFDebugLine::LineTable* table = unit != nullptr ? dwarf_->context->getLineTableForUnit(unit) : nullptr;
+  if (table == nullptr) return {};
 
+  // LLVM's own function for this would open whatever file a split unit names.
   std::vector<SourceFrame> frames;
-  for (u32 i = 0; i < inlined.getNumberOfFrames(); ++i) {
-    const llvm::DILineInfo& frame = inlined.getFrame(i);
-    if (frame.FileName == llvm::DILineInfo::BadString) continue;
-    const bool named = frame.FunctionName != llvm::DILineInfo::BadString;
-    frames.push_back({named ? demangle(frame.FunctionName) : "", frame.FileName, frame.Line, frame.Column});
+  const auto add = [&](const char* function, u32 file, u32 line, u32 column) {
+    std::string path;
+    if (table->getFileNameByIndex(file, unit->getCompilationDir(),
+                                  llvm::DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath, path))
+      frames.push_back({function != nullptr ? demangle(function) : "", std::move(path), line, column});
+  };
+  const auto name_of = [](const llvm::DWARFDie& entry) {
+    return entry ? entry.getSubroutineName(llvm::DINameKind::LinkageName) : nullptr;
+  };
+  llvm::DWARFDie function = unit->getSubroutineForAddress(address);
+  if (const u32 index = table->lookupAddress({address}); index != table->UnknownRowIndex) {
+    const llvm::DWARFDebugLine::Row& row = table->Rows[index];
+    add(name_of(function), row.File, row.Line, row.Column);
+  }
+  while (function && !function.isSubprogramDIE()) {
+    u32 file = 0, line = 0, column = 0, discriminator = 0;
+    function.getCallerFrame(file, line, column, discriminator);
+    do function = function.getParent();
+    while (function && !function.isSubroutineDIE());
+    if (function) add(name_of(function), file, line, column);
   }
   return frames;
 }

@@ -27,7 +27,7 @@ class SourceLines {
   explicit SourceLines(const ElfFile& elf);
   ~SourceLines();
 
-  // Whether the code object was built with -g or -gline-tables-only.
+  // Whether the code object was built with -g or -gline-tables-only, and what that left is safe to read.
   bool available() const;
 
   // The innermost inlined function first. Empty where debug information is absent or damaged.

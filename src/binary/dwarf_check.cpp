@@ -1,0 +1,104 @@
+// LLVM's DWARF reader checks what it reads against the section's bounds, but trusts three things: that a length does
+// not wrap around and take it backwards, that entries are not nested deeply, and that a line table's header has only
+// forms that it knows. An unknown form there indexes past the end of a table of jumps.
+
+#include "binary/dwarf_check.h"
+
+#include <llvm/DebugInfo/DWARF/DWARFContext.h>
+#include <llvm/DebugInfo/DWARF/DWARFFormValue.h>
+
+#include <algorithm>
+
+#include "base/types.h"
+
+namespace wavetank {
+namespace {
+
+using namespace llvm::dwarf;
+
+constexpr u64 kDeepestEntry = 4096;
+
+llvm::DWARFDataExtractor reader_of(llvm::StringRef section) { return {section, /*IsLittleEndian=*/true, sizeof(u64)}; }
+
+bool units_advance(llvm::StringRef section) {
+  const llvm::DWARFDataExtractor data = reader_of(section);
+  for (u64 at = 0; data.isValidOffset(at);) {
+    const u64 length = data.getInitialLength(&at).first;
+    if (length == 0 || length > section.size()) return false;
+    at += length;
+  }
+  return true;
+}
+
+bool entries_advance(const llvm::DWARFUnit& unit) {
+  const llvm::DWARFDataExtractor data = unit.getDebugInfoExtractor();
+  u64 at = unit.getOffset() + unit.getHeaderSize(), depth = 0;
+  do {
+    const u64 start = at;
+    llvm::DWARFDebugInfoEntry entry;
+    if (!entry.extractFast(unit, &at, data, unit.getNextUnitOffset(), 0)) break;  // LLVM stops here too.
+    if (entry.hasChildren()) ++depth;
+    if (entry.getAbbreviationDeclarationPtr() == nullptr) --depth;
+    if (at <= start || depth > kDeepestEntry) return false;
+  } while (depth != 0);
+  return true;
+}
+
+// An extended opcode is a zero and then its length. Trying every zero needs no knowledge of where opcodes start, and
+// other data does not look like a number so near to 2^64.
+bool opcodes_advance(llvm::StringRef section) {
+  const llvm::DWARFDataExtractor data = reader_of(section);
+  for (u64 zero = section.find('\0'); zero != llvm::StringRef::npos; zero = section.find('\0', zero + 1)) {
+    u64 at = zero + 1;
+    const u64 length = data.getULEB128(&at);
+    if (at + length < at) return false;
+  }
+  return true;
+}
+
+// Moves past the directories or the files of a header of version 5.
+bool skip_names(const llvm::DWARFDataExtractor& data, u64& at, FormParams sizes) {
+  // Each takes at least a byte, so the section's size bounds the count.
+  constexpr Form kForms[] = {DW_FORM_string, DW_FORM_strp,  DW_FORM_line_strp, DW_FORM_udata, DW_FORM_data1,
+                             DW_FORM_data2,  DW_FORM_data4, DW_FORM_data8,     DW_FORM_data16};
+  std::vector<Form> forms(data.getU8(&at));
+  for (Form& form : forms) {
+    data.getULEB128(&at);  // What the value means.
+    form = Form(data.getULEB128(&at));
+    if (std::ranges::count(kForms, form) == 0) return false;
+  }
+  const u64 count = data.getULEB128(&at);
+  if (count > data.size()) return false;
+  for (u64 name = 0; name < count; ++name)
+    for (const Form form : forms) llvm::DWARFFormValue::skipValue(form, data, &at, sizes);
+  return true;
+}
+
+bool line_header_is_known(llvm::DWARFUnit& unit) {
+  const std::optional<u64> start = toSectionOffset(unit.getUnitDIE().find(DW_AT_stmt_list));
+  if (!start) return true;
+  const llvm::DWARFDataExtractor data = reader_of(unit.getLineSection().Data);
+  u64 at = *start;
+  const DwarfFormat format = data.getInitialLength(&at).second;
+  const FormParams sizes{data.getU16(&at), sizeof(u64), format};
+  if (sizes.Version < 5) return true;
+  // The sizes of addresses and segments, the header's length, and five settings of the line program.
+  at += 2 + sizes.getDwarfOffsetByteSize() + 5;
+  const u8 opcode_base = data.getU8(&at);
+  at += std::max<u8>(opcode_base, 1) - 1;
+  const bool has_directories = skip_names(data, at, sizes);
+  return has_directories && skip_names(data, at, sizes);
+}
+
+}  // namespace
+
+bool is_safe_to_read(llvm::DWARFContext& dwarf) {
+  bool is_safe = opcodes_advance(dwarf.getDWARFObj().getLineSection().Data);
+  dwarf.getDWARFObj().forEachInfoSections([&](const llvm::DWARFSection& info) { is_safe &= units_advance(info.Data); });
+  // All at once, as an entry may refer to one in any other unit.
+  return is_safe && std::ranges::all_of(dwarf.info_section_units(), [](const auto& unit) {
+           return entries_advance(*unit) && line_header_is_known(*unit);
+         });
+}
+
+}  // namespace wavetank

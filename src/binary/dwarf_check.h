@@ -1,0 +1,13 @@
+#pragma once
+
+namespace llvm {
+class DWARFContext;
+}
+
+namespace wavetank {
+
+// Whether LLVM can look up code addresses in this debug information, and neither crash nor loop for ever.
+// Call it before anything else reads from the context.
+bool is_safe_to_read(llvm::DWARFContext& dwarf);
+
+}  // namespace wavetank
