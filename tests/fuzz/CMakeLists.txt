@@ -1,10 +1,10 @@
 set(seeds ${PROJECT_BINARY_DIR}/seeds)
 file(GLOB_RECURSE seed_sources CONFIGURE_DEPENDS seeds/*)
 add_custom_command(
-  OUTPUT ${seeds}/data/fields.npy
+  OUTPUT ${seeds}/arrays/fields.npy
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/make-seeds ${seeds}
   DEPENDS make-seeds frame.s ${seed_sources} VERBATIM)
-add_custom_target(fuzz_seeds DEPENDS ${seeds}/data/fields.npy)
+add_custom_target(fuzz_seeds DEPENDS ${seeds}/arrays/fields.npy)
 
 if(NOT WAVETANK_FUZZ)
   wavetank_tests(fuzz wavetank_launch)

@@ -32,15 +32,25 @@ void list_kernels(const CodeObject& object) {
 
 void list_functions(const CodeObject& object) {
   const SourceLines lines(object);
-  for (const FunctionCode& function : functions_of(object))
-    for (const u64 offset : {size_t{0}, function.code.size() / 2})
-      lines.frames_at(function.address + offset, function.section);
-  lines.line_starts();
+  for (const FunctionCode& function : functions_of(object)) lines.frames_at(function.address, function.section);
 }
 
 void list_descriptors(const CodeObject& object) {
   for (const DescriptorReport& report : check_descriptors(object))
     assembler_directives(report.descriptor, report.kernel.name);
+}
+
+void describe_descriptor(const KernelDescriptor& descriptor) {
+  descriptor.errors();
+  descriptor.notes();
+  assembler_directives(descriptor, "kernel");
+  KernelDescriptor copy = descriptor;
+  for (const DescriptorField& field : descriptor_fields()) {
+    if (!field.generations.has(descriptor.processor().gfx)) continue;
+    value_in_words(descriptor, field);
+    copy.set_field(field.name, descriptor.field(field));
+  }
+  require_that(std::ranges::equal(copy.bytes(), descriptor.bytes()), "setting a field to its value changes nothing");
 }
 
 void lay_out_arguments(const CodeObject& object, const KernelCode& kernel, const Metadata& metadata) {
@@ -96,6 +106,35 @@ bool fuzz_containers(ByteView input) {
   select_device(ImageRegistry(build.fat_binaries), limits.devices);
   find_coverage(build.fat_binaries);
   return all_accepted;
+}
+
+bool fuzz_source_lines(ByteView input) {
+  bool has_lines = false;
+  is_accepted([&] {
+    const ElfFile elf(input);
+    const SourceLines lines(elf);
+    // An unlinked object's addresses have their section in the upper half.
+    for (const u64 address : lines.line_starts())
+      has_lines |= !lines.frames_at(u32(address), u16(address >> 32)).empty();
+  });
+  return has_lines;
+}
+
+// The last byte chooses the processor.
+bool fuzz_descriptors(ByteView input) {
+  if (input.empty()) return false;
+  const Processor& processor = all_processors()[input.bytes().back() % all_processors().size()];
+  is_accepted([&] { describe_descriptor(KernelDescriptor::from_v2_header(processor, input)); });
+  return is_accepted([&] {
+    KernelDescriptor descriptor(processor, input);
+    // What lies between is an argument of `descriptor --set`.
+    if (input.size() > KernelDescriptor::kSize + 1)
+      is_accepted([&] {
+        FieldSetting(input.text().substr(KernelDescriptor::kSize, input.size() - KernelDescriptor::kSize - 1))
+            .apply(descriptor);
+      });
+    describe_descriptor(descriptor);
+  });
 }
 
 // All that precedes a launch.

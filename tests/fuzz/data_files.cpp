@@ -1,4 +1,4 @@
-// The target for the small formats. Each reader gets every input, and what it accepts must survive being written again.
+// The targets for the small formats. What a reader accepts must survive being written again.
 #include "cli/suppressions.h"
 #include "device/compiler_flags.h"
 #include "inspect/baseline.h"
@@ -64,11 +64,20 @@ void read_accepted_findings(ByteView input) {
 
 }  // namespace
 
-bool fuzz_data_files(ByteView input) {
-  bool any_accepts = false;
-  for (const auto read : {read_devices, read_array, read_kernels, read_accepted_findings})
-    any_accepts |= is_accepted([&] { read(input); });
-  return any_accepts;
+bool fuzz_devices(ByteView input) {
+  return is_accepted([&] { read_devices(input); });
+}
+
+bool fuzz_arrays(ByteView input) {
+  return is_accepted([&] { read_array(input); });
+}
+
+bool fuzz_baselines(ByteView input) {
+  return is_accepted([&] { read_kernels(input); });
+}
+
+bool fuzz_suppressions(ByteView input) {
+  return is_accepted([&] { read_accepted_findings(input); });
 }
 
 }  // namespace wavetank::fuzz

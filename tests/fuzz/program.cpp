@@ -9,7 +9,6 @@
 #include "binary/code_object.h"
 #include "binary/input_file.h"
 #include "binary/kernel_descriptor.h"
-#include "binary/kernel_descriptor_text.h"
 #include "exec/support.h"
 
 namespace wavetank::fuzz {
@@ -39,19 +38,6 @@ std::vector<Frame> read_frames() {
     frames.push_back(read_frame(path));
   require_that(!frames.empty(), "make-seeds has run");
   return frames;
-}
-
-void describe_descriptor(const KernelDescriptor& descriptor) {
-  descriptor.errors();
-  descriptor.notes();
-  assembler_directives(descriptor, "kernel");
-  KernelDescriptor copy = descriptor;
-  for (const DescriptorField& field : descriptor_fields()) {
-    if (!field.generations.has(descriptor.processor().gfx)) continue;
-    value_in_words(descriptor, field);
-    copy.set_field(field.name, descriptor.field(field));
-  }
-  require_that(std::ranges::equal(copy.bytes(), descriptor.bytes()), "setting a field to its value changes nothing");
 }
 
 }  // namespace
@@ -100,14 +86,9 @@ std::string describe_program(ByteView input) {
   return text;
 }
 
-// Takes the code as a descriptor too, for any processor.
 bool fuzz_decoder(ByteView input) {
   const std::optional<Program> program = Program::in(input);
   if (!program) return false;
-  const Processor& any_processor = all_processors()[program->header.shape % all_processors().size()];
-  is_accepted([&] { describe_descriptor({any_processor, program->code}); });
-  is_accepted([&] { describe_descriptor(KernelDescriptor::from_v2_header(any_processor, program->code)); });
-
   const Frame& frame = program->frame();
   const Decoder decoder = frame.decoder();
   bool all_decode = true;

@@ -46,10 +46,12 @@ TEST_P(Properties, HoldForChangedSeeds) {
 
 // Otherwise mutation would start from files that no reader gets far with.
 TEST(Seeds, AreAccepted) {
-  for (const auto& [run, folder] : {std::pair{&fuzz_containers, "binaries"}, {fuzz_data_files, "data"}}) {
-    for (const auto& seed : std::filesystem::directory_iterator(std::filesystem::path(WAVETANK_SEEDS) / folder)) {
+  for (const Target& target : kTargets) {
+    // The loader takes only linked code objects, and a compiler's code needs more than a frame gives it.
+    if (target.run == fuzz_loader || target.takes_programs()) continue;
+    for (const auto& seed : std::filesystem::directory_iterator(std::filesystem::path(WAVETANK_SEEDS) / target.seeds)) {
       const std::string input = test::read_file(seed);
-      EXPECT_TRUE(run({input.data(), input.size()})) << seed;
+      EXPECT_TRUE(target.run({input.data(), input.size()})) << seed;
     }
   }
 }

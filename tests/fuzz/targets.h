@@ -15,8 +15,13 @@ using Random = std::minstd_rand;
 
 // Each returns whether the product accepted the input. Whatever it throws is a failure.
 bool fuzz_containers(ByteView input);
+bool fuzz_source_lines(ByteView input);
+bool fuzz_descriptors(ByteView input);
 bool fuzz_loader(ByteView input);
-bool fuzz_data_files(ByteView input);
+bool fuzz_devices(ByteView input);
+bool fuzz_arrays(ByteView input);
+bool fuzz_baselines(ByteView input);
+bool fuzz_suppressions(ByteView input);
 bool fuzz_decoder(ByteView input);
 bool fuzz_interpreter(ByteView input);
 bool fuzz_engines(ByteView input);
@@ -34,9 +39,17 @@ struct Target {
 };
 
 constexpr Target kTargets[] = {
-    {"containers", fuzz_containers, "binaries"},   {"loader", fuzz_loader, "binaries"},
-    {"data_files", fuzz_data_files, "data"},       {"decoder", fuzz_decoder, "programs"},
-    {"interpreter", fuzz_interpreter, "programs"}, {"engines", fuzz_engines, "programs"},
+    {"containers", fuzz_containers, "binaries"},
+    {"source_lines", fuzz_source_lines, "debug"},
+    {"descriptors", fuzz_descriptors, "descriptors"},
+    {"loader", fuzz_loader, "binaries"},
+    {"devices", fuzz_devices, "devices"},
+    {"arrays", fuzz_arrays, "arrays"},
+    {"baselines", fuzz_baselines, "baselines"},
+    {"suppressions", fuzz_suppressions, "suppressions"},
+    {"decoder", fuzz_decoder, "programs"},
+    {"interpreter", fuzz_interpreter, "programs"},
+    {"engines", fuzz_engines, "programs"},
 };
 
 // A refusal is an Error, with a message.

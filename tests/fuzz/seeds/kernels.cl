@@ -5,7 +5,8 @@
 #if PART == 0
 global int counts[4] = {1, 2, 3, 4};
 global int* global first = counts;
-__attribute__((overloadable, noinline)) float ratio(float a, float b) { return a / b + a * b; }
+static float product(float a, float b) { return a * b; }
+__attribute__((overloadable, noinline)) float ratio(float a, float b) { return a / b + product(a, b); }
 KERNEL calls(global float* data, local int* spare, char by) { data[ID] = ratio(data[ID], by) + *first + *spare; }
 #elif PART == 1
 KERNEL reals(global float* a, global double* b) {
