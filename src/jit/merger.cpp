@@ -114,7 +114,7 @@ Id Merger::carry(const Merged& what) {
       assumption == Assumption::kUnchanged
           ? kNoNode
           : graph_.pinned(Op::kPhi, type, assumption == Assumption::kVarying ? Level::kVarying : Level::kUniform, {});
-  carried_.push_back({what, assumption, phi});
+  carried_.push_back({what, assumption, phi, entry});
   if (assumption == Assumption::kUnchanged) return entry;
   if (assumption == Assumption::kNarrower) return graph_.plain(Op::kAnd, type, {phi, entry});
   if (assumption == Assumption::kOffset) return graph_.sum_of(type, {graph_.parts_of(entry).varying, phi});
@@ -127,7 +127,7 @@ bool Merger::close(const Carried& carried) {
   std::vector<Id> inputs(meetings_[what.meeting].arrivals.size());
   Assumption needed = carried.assumption;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    inputs[i] = input(what, i);
+    inputs[i] = i == 0 ? carried.entry : input(what, i);
     if (inputs[i] == inputs[0]) continue;
     const bool is_narrower = is_exec(what) && inputs[0] != kUndefined && graph_.implies(inputs[i], inputs[0]);
     const bool is_offset = graph_.parts_of(inputs[i]).varying == graph_.parts_of(inputs[0]).varying;

@@ -64,6 +64,7 @@ class Merger {
     Merged what;
     Assumption assumption;
     Id phi;
+    Id entry;  // As the loop was translated with it. Joining the pair again may give the same value in another form.
   };
 
   size_t meet(std::vector<Arrival> arrivals, std::optional<u32> loop, u32 loop_depth);

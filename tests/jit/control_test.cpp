@@ -151,6 +151,29 @@ TEST_F(Control, OneFlatAddressInScratchHoldsAValueForEachLane) {
   for (u64 lane = 0; const u64 value : memory) EXPECT_EQ(value, lane++ * 0x1'0000'0001);
 }
 
+// The sum that the pair starts as is made again on a path that is never taken.
+TEST_F(Control, APairKeepsAllOfItsFirstValueInALoop) {
+  const std::string code = R"(
+    v_mov_b32 v1, 0
+    v_add_co_u32 v6, vcc, s4, v0
+    v_addc_co_u32 v7, vcc, 0, v1, vcc
+    v_mov_b32 v4, v6
+    v_mov_b32 v5, v7
+    s_mov_b32 s5, 0
+    1: v_lshlrev_b64 v[2:3], 1, v[4:5]
+    s_cmp_eq_u32 s4, 0
+    s_cbranch_scc0 2f
+    v_add_co_u32 v8, vcc, s4, v0
+    v_addc_co_u32 v9, vcc, 0, v1, vcc
+    global_store_dwordx2 v1, v[8:9], s[0:1]
+    2: v_mad_u64_u32 v[4:5], vcc, s5, 4, v[6:7]
+    s_add_u32 s5, s5, 1
+    s_cmp_lt_u32 s5, 3
+    s_cbranch_scc1 1b)";
+  EXPECT_TRUE(is_translated(code));
+  for (u64 lane = 0; const u64 value : run(code, 7)) EXPECT_EQ(value, 2 * (7 + lane++ + 4));
+}
+
 // -30 to 33, extended and scaled by 8.
 TEST_F(Control, OneShiftMayExtendAndScaleAnIndex) {
   const std::string start = "v_mov_b32 v4, 0\nv_subrev_u32 v5, s4, v0\n";
