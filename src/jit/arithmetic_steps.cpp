@@ -61,8 +61,8 @@ void ArithmeticSteps::note_low_half(const Meaning& meaning, const std::array<Id,
                                     Id carry_register) {
   for (const CarryChain& chain : kCarryChains)
     if (std::ranges::count(chain.low, meaning.name) != 0 && !graph_.is(carry_register, Op::kConstant))
-      low_halves_[carry_register] = {chain.op,     sources[0],        sources[1],    outcome.value,
-                                     outcome.flag, registers_.exec(), graph_.current};
+      low_halves_[carry_register] = {chain.op,      meaning.kind, sources[0],        sources[1],
+                                     outcome.value, outcome.flag, registers_.exec(), graph_.current};
 }
 
 const ArithmeticSteps::LowHalf* ArithmeticSteps::low_half_of(const Meaning& meaning, Id carry_register) {
@@ -70,8 +70,8 @@ const ArithmeticSteps::LowHalf* ArithmeticSteps::low_half_of(const Meaning& mean
   if (found == low_halves_.end()) return nullptr;
   const LowHalf& low = found->second;
   const CarryChain& chain = *std::ranges::find(kCarryChains, low.op, &CarryChain::op);
-  return std::ranges::count(chain.high, meaning.name) != 0 && low.exec == registers_.exec() &&
-                 graph_.dominates(low.block, graph_.current)
+  return std::ranges::count(chain.high, meaning.name) != 0 && low.kind == meaning.kind &&
+                 low.exec == registers_.exec() && graph_.dominates(low.block, graph_.current)
              ? &low
              : nullptr;
 }

@@ -22,6 +22,7 @@ class ArithmeticSteps {
   // The low half of a 64-bit sum or difference.
   struct LowHalf {
     Op op;
+    Meaning::Kind kind;  // A scalar carry of 1 is not a mask with a carry for every lane.
     Id a, b, result, carry;
     Id exec;
     u32 block;

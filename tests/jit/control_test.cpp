@@ -174,6 +174,22 @@ TEST_F(Control, APairKeepsAllOfItsFirstValueInALoop) {
   for (u64 lane = 0; const u64 value : run(code, 7)) EXPECT_EQ(value, 2 * (7 + lane++ + 4));
 }
 
+TEST_F(Control, AScalarCarryThatIsUsedAsAMaskReachesOneLane) {
+  const std::string code = R"(
+    s_load_dword s4, s[0:1], 0
+    s_add_u32 s5, s4, -1
+    s_addc_u32 s6, 0, 0
+    v_mov_b32 v3, 0
+    v_add_co_ci_u32 v2, s7, v0, v3, s6
+    v_lshlrev_b32 v0, 2, v0
+    global_store_dword v0, v2, s[0:1])";
+  Gpu other(1, "gfx1030", EngineKind::kJit);
+  const std::span<u32> sums = other.allocate<u32>(32);
+  sums[0] = 7;
+  other.finish(other.prepare({code}, address_of(sums)));
+  for (u32 lane = 0; lane < sums.size(); ++lane) EXPECT_EQ(sums[lane], lane == 0 ? 1 : lane);
+}
+
 // -30 to 33, extended and scaled by 8.
 TEST_F(Control, OneShiftMayExtendAndScaleAnIndex) {
   const std::string start = "v_mov_b32 v4, 0\nv_subrev_u32 v5, s4, v0\n";
