@@ -29,7 +29,7 @@ Id Graph::make(Op op, Ty type, Id a, Id b, Id c, i64 immediate) {
   if (op == Op::kOr) folded = fold_or(type, a, b);
   if (op == Op::kXor) folded = fold_xor(type, a, b);
   if (op == Op::kLshr || op == Op::kAshr) folded = fold_right_shift(op, type, a, b);
-  if (op >= Op::kEq && op <= Op::kSlt) folded = fold_comparison(op, a, b);
+  if (compares_integers(op)) folded = fold_comparison(op, a, b);
   if (op == Op::kSelect) folded = fold_select(type, a, b, c);
   if (op >= Op::kTrunc && op <= Op::kSext) folded = fold_cast(op, type, a);
   if (op == Op::kAsFloat) {

@@ -225,7 +225,7 @@ bool Graph::implies(Id a, Id b) const {
     if (is(part, Op::kPhi) && nodes_[part].operand_count != 0 &&
         blocks[nodes_[part].block].entries.back().from < nodes_[part].block)
       return std::ranges::all_of(operands(part), [&](Id input) { return again(again, input); });
-    if (nodes_[part].op < Op::kAnd || nodes_[part].op > Op::kXor) return false;
+    if (!is_bitwise(nodes_[part].op)) return false;
     return is(part, Op::kAnd) ? again(again, operand(part, 0)) || again(again, operand(part, 1))
                               : again(again, operand(part, 0)) && again(again, operand(part, 1));
   };

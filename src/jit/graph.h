@@ -2,7 +2,7 @@
 //
 // A value is *uniform* (one for the wave, and so a host scalar) or *varying* (one for each lane). Which of the two
 // depends only on its operands, not on the kind of register that the kernel kept it in. Most nodes are pure: equal ones
-// are one node, and they belong to no block until placement.h puts them in one. The rest are *pinned* to their block,
+// are one node, and they belong to no block until schedule.h puts them in one. The rest are *pinned* to their block,
 // and take effect in the order of their numbers.
 #pragma once
 
@@ -41,9 +41,9 @@ enum class Level : u8 {
 //   kBallot         (flag) the mask of all lanes' flags
 //   kLaneOf         (stored, lane) one lane's value
 //   kPieces         (address, guard, breaks) a table of the first address of each piece
-//   kSeldom         (uniform) the same value. What is computed from it is computed only where it is needed, as for a
-//   piece kUnless         (flag, usual, seldom) the usual value, unless the flag is clear kPack           (values) each
-//   lane's values side by side, as a store wants them
+//   kSeldom         (uniform) the same value; what is computed from it is computed only where it is needed
+//   kUnless         (flag, usual, seldom) the usual value, unless the flag is clear
+//   kPack           (values) each lane's values side by side, as a store wants them
 // Pinned. A missing pointer stands for the wave:
 //   kRead, kWrite             (pointer, [value]) a scalar at the immediate offset
 //   kReadLanes, kWriteLanes   (pointers or pointer, [value]) a value for each lane, laid out by `stride` and `run_step`
@@ -138,7 +138,7 @@ class Graph {
   // Pure nodes, as simple as folding.cpp can make them.
   Id make(Op op, Ty type, Id a, Id b = kNoNode, Id c = kNoNode, i64 immediate = 0);
   Id constant(Ty type, u64 bits) { return plain(Op::kConstant, type, {}, i64(bits & low_bits(width_of(type)))); }
-  Id binary(Op op, Id a, Id b) { return make(op, op >= Op::kEq && op <= Op::kSlt ? Ty::kFlag : nodes_[a].type, a, b); }
+  Id binary(Op op, Id a, Id b) { return make(op, compares_integers(op) ? Ty::kFlag : nodes_[a].type, a, b); }
   Id with(Op op, Id a, u64 bits) { return binary(op, a, constant(nodes_[a].type, bits)); }
   Id inverted(Id a) { return with(Op::kXor, a, ~u64{0}); }
   Id select(Id flag, Id if_set, Id if_clear) { return make(Op::kSelect, nodes_[if_set].type, flag, if_set, if_clear); }

@@ -193,7 +193,7 @@ Id Merger::join_anew(Id low, Id high) {
     return graph_.select(from, if_set, join(both_choose ? graph_.operand(low, 2) : low, graph_.operand(high, 2)));
   }
   // The sign of a double is changed in its high dword alone.
-  if (op >= Op::kAnd && op <= Op::kXor && graph_.is(second, Op::kConstant))
+  if (is_bitwise(op) && graph_.is(second, Op::kConstant))
     return graph_.with(op, join(low, from), *graph_.value_of(second) << 32 | (op == Op::kAnd ? low_bits(32) : 0));
   return graph_.make(Op::kJoin, Ty::kI64, low, high);
 }

@@ -50,6 +50,8 @@ enum class Op : u8 {
 };
 // clang-format on
 
+constexpr bool is_bitwise(Op op) { return op >= Op::kAnd && op <= Op::kXor; }
+constexpr bool compares_integers(Op op) { return op >= Op::kEq && op <= Op::kSlt; }
 constexpr bool is_floating(Op op) { return op >= Op::kFadd && op <= Op::kFence; }
 constexpr bool is_arithmetic(Op op) { return op != Op::kConstant && op <= Op::kLastArithmetic; }
 

@@ -27,7 +27,7 @@ class PlanBuilder {
     return add({op, type, width, 0, operands, immediate});
   }
   Value binary(Op op, Value a, Value b) {
-    return arithmetic(op, op >= Op::kEq && op <= Op::kSlt ? Ty::kFlag : type_of(a), {a, b});
+    return arithmetic(op, compares_integers(op) ? Ty::kFlag : type_of(a), {a, b});
   }
   Value with(Op op, Value a, u64 bits) { return binary(op, a, constant(type_of(a), bits)); }
   Value resized(Value a, Ty type) {

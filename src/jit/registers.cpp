@@ -94,7 +94,7 @@ Id Registers::flag_from_ballots(Id mask, u32 depth) {
   const Id a = graph_.operand(mask, 0), b = graph_.operand(mask, 1);
   if (node.op == Op::kBallot) return node.block == graph_.current ? a : kNoNode;
   if (node.op == Op::kSext && graph_[a].type == Ty::kFlag) return a;
-  if (depth == 0 || node.op < Op::kAnd || node.op > Op::kXor) return kNoNode;
+  if (depth == 0 || !is_bitwise(node.op)) return kNoNode;
   Id first = flag_from_ballots(a, depth - 1), second = flag_from_ballots(b, depth - 1);
   if (first == kNoNode && second == kNoNode) return kNoNode;
   if (first == kNoNode) first = flag_of(a);

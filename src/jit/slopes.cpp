@@ -266,8 +266,7 @@ Id Slopes::ballot_of_comparison(Id flag) {
   constexpr u32 kMostRuns = 4;
   const Op op = graph_[flag].op;
   Id counter = graph_.operand(flag, 0), bound = graph_.operand(flag, 1);
-  if (op < Op::kEq || op > Op::kSlt || graph_[counter].type != Ty::kI32 || graph_.lanes / run > kMostRuns)
-    return kNoNode;
+  if (!compares_integers(op) || graph_[counter].type != Ty::kI32 || graph_.lanes / run > kMostRuns) return kNoNode;
   const auto step_of = [&](Id value) -> std::optional<i64> {
     const std::optional<Slope> slope = exact(value);
     return slope && slope->guard == kNoNode && slope->breaks == kNoNode ? std::optional(slope->step) : std::nullopt;
