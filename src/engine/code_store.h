@@ -6,23 +6,11 @@
 #include <string>
 
 #include "engine/compiler.h"
+#include "engine/engine_log.h"
 #include "engine/engine_options.h"
 #include "engine/waiting_list.h"
 
 namespace wavetank {
-
-// Lines on standard error, if the options ask for them.
-class EngineLog {
- public:
-  explicit EngineLog(bool is_on) : is_on_(is_on) {}
-
-  bool is_on() const { return is_on_; }
-  void write(std::string_view line) const;
-
- private:
-  bool is_on_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 // Machine code by plan: what the cache has, and what this program's runs have left to be compiled. For one thread.
 class CodeStore {
