@@ -7,7 +7,6 @@
 
 #include "base/error.h"
 #include "check/checker.h"
-#include "check/lost_atomics.h"
 #include "device/spelling.h"
 
 namespace wavetank {

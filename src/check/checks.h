@@ -39,6 +39,7 @@ std::vector<std::unique_ptr<Checker>> make_checkers(const CheckContext& context)
 std::unique_ptr<Checker> make_barrier_checker(const CheckContext& context);
 std::unique_ptr<Checker> make_deadlock_checker(const CheckContext& context);
 std::unique_ptr<Checker> make_init_checker(const CheckContext& context);
+std::unique_ptr<Checker> make_lost_atomic_checker(const CheckContext& context);
 std::unique_ptr<Checker> make_memory_checker(const CheckContext& context);
 std::unique_ptr<Checker> make_wait_checker(const CheckContext& context);
 std::unique_ptr<Checker> make_race_checker(const CheckContext& context);

@@ -1,7 +1,7 @@
-#include "check/lost_atomics.h"
-
+// Reports the floating-point atomics that have no effect in fine-grained memory. See exec/grain.h.
 #include <bit>
 
+#include "check/checker.h"
 #include "exec/grain.h"
 #include "exec/lower/atomic.h"
 #include "exec/prepared_kernel.h"
