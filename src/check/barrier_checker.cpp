@@ -22,9 +22,9 @@ struct FirstArrival {
 
 struct Meetings {
   u32 begun = 0;
-  FirstArrival latest;                                 // No wave can be further behind than that.
-  std::array<u32, kMaxWorkgroupSize / 32> arrivals{};  // By wave.
-  u32 ended_unremarked = 0;                            // A set of waves.
+  FirstArrival latest;                             // No wave can be further behind than that.
+  std::array<u32, kMaxWorkgroupWaves> arrivals{};  // By wave.
+  u32 ended_unremarked = 0;                        // A set of waves.
 };
 
 class BarrierChecker : public Checker {

@@ -34,10 +34,10 @@ struct Watch {
   u64 values_read = 0;   // A hash of those of this turn.
   Extent device_memory;  // The last that it read.
   std::optional<u64> first_state;
-  std::array<u64, kMaxWorkgroupSize / 32> last_read{};  // The program counter, by wave.
+  std::array<u64, kMaxWorkgroupWaves> last_read{};  // The program counter, by wave.
   u64 stuck_in_lull = 0;
-  u32 looking_outside =
-      0;  // Waves within such an instruction. At a barrier for the whole grid they stay for many turns.
+  // Waves within an instruction that looks outside. At a barrier for the whole grid they stay for many turns.
+  u32 looking_outside = 0;
 };
 
 void mix(u64& hash, const void* data, size_t bytes) {
@@ -67,10 +67,8 @@ u64 state_of(const Workgroup& workgroup, u64 hash) {
 
 // Instructions whose results depend on the time or on other workgroups, and that no listener hears of.
 bool looks_outside(const Instruction& instruction) {
-  const std::string_view name = instruction.opcode->operation;
-  return std::ranges::any_of(
-      std::array{"s_memtime", "s_memrealtime", "s_sendmsg", "s_getreg", "s_get_shader_cycles", "ds_gws", "tensor_"},
-      [&](std::string_view start) { return name.starts_with(start); });
+  return starts_with_any(instruction.opcode->operation, {"s_memtime", "s_memrealtime", "s_sendmsg", "s_getreg",
+                                                         "s_get_shader_cycles", "ds_gws", "tensor_"});
 }
 
 class DeadlockChecker : public Checker, private AccessListener {

@@ -7,6 +7,7 @@
 namespace wavetank {
 
 constexpr u32 kMaxWorkgroupSize = 1024;
+constexpr u32 kMaxWorkgroupWaves = kMaxWorkgroupSize / 32;
 
 u32 max_waves_per_simd(const Processor& processor);
 u32 simds_per_cu(const Processor& processor);

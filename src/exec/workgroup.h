@@ -103,7 +103,7 @@ class Workgroup {
   u64 dispatch_serial_number_ = 0, index_ = 0;
   Dim3 id_{}, size_{};
   u32 wave_count_ = 0, started_ = 0;
-  std::array<std::unique_ptr<WaveStorage>, kMaxWorkgroupSize / 32> waves_;  // Null before its start and after its end.
+  std::array<std::unique_ptr<WaveStorage>, kMaxWorkgroupWaves> waves_;  // Null before its start and after its end.
   Barriers barriers_;
   RawBuffer lds_storage_;
   u8* lds_ = nullptr;

@@ -22,9 +22,7 @@ bool sets_mode(const Site& site) {
 
 KernelSteps::KernelSteps(const Kernel& kernel, std::vector<Site> sites)
     : flow(kernel.program.traits(), std::move(sites)) {
-  const auto start = std::ranges::find(flow.blocks, kernel.entry,
-                                       [&](const Block& block) { return flow.sites[block.begin].location; });
-  loops = Loops::of(flow, start - flow.blocks.begin());
+  loops = Loops::of(flow, flow.block_starting_at(kernel.entry).value());
   if (!loops) return;
 
   // Wherever the interpreter may take over, the registers must be as the original instructions leave them.

@@ -37,32 +37,15 @@ std::optional<Site> without_high_dwords(const CodeTraits& traits, const Site& si
   return narrow;
 }
 
-// Calls `visit(index, site)` for each of a block's sites, and returns what is live before them.
+// Calls `visit(index, site)` for each of a block's sites, and takes `live` from after them to before them.
 template <typename Visit>
-Live walk_back(const FlowGraph& code, const Block& block, const std::vector<Live>& live_in, Visit visit) {
-  Live live = block.exits ? Live::everything() : Live{};
-  for (const std::optional<size_t> successor : {block.next, block.target})
-    if (successor) live.merge(live_in[*successor]);
+void walk_back(const FlowGraph& code, const Block& block, Live& live, Visit visit) {
   for (size_t index = block.end; index-- > block.begin;) {
     const Site& site = code.sites[index];
     const std::optional<Site> narrow = without_high_dwords(code.traits, site, live);
     visit(index, narrow ? *narrow : site);
     live.step_back(code.traits, site, narrow ? register_use(code.traits, *narrow) : code.uses[index]);
   }
-  return live;
-}
-
-std::vector<Live> find_live(const FlowGraph& code) {
-  std::vector<Live> live_in(code.blocks.size());
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (size_t index = code.blocks.size(); index-- > 0;) {
-      const Live before = live_in[index];
-      live_in[index].merge(walk_back(code, code.blocks[index], live_in, [](size_t, const Site&) {}));
-      changed |= live_in[index] != before;
-    }
-  }
-  return live_in;
 }
 
 // Follows which registers may have unknown bits, along all paths.
@@ -134,17 +117,19 @@ class DoubtFlow {
 }  // namespace
 
 DoubtPlan::DoubtPlan(const Kernel& kernel, const FlowGraph& code, DoubtSources sources) : sites(code.sites.size()) {
-  const std::vector<Live> live_in = find_live(code);
-  for (const Block& block : code.blocks)
-    walk_back(code, block, live_in,
+  // By block: what is live at its end, and once its effects have been made, at its start.
+  std::vector<Live> live = live_after_blocks(
+      code, [&](const Block& block, Live& after) { walk_back(code, block, after, [](size_t, const Site&) {}); });
+  for (size_t block = 0; block < live.size(); ++block)
+    walk_back(code, code.blocks[block], live[block],
               [&](size_t index, const Site& site) { sites[index].effect = effect_of(code.traits, site); });
 
-  const std::optional<size_t> first_block = first_block_of(kernel, code);
+  const std::optional<size_t> first_block = code.block_starting_at(kernel.entry);
   if (first_block) {
     RegisterSet read;
     for (u32 index = 0; sources.unwritten && index < kMaxVectorRegisters + kTtmp0; ++index) {
       const bool exists = index < code.traits.vector_registers || index >= kMaxVectorRegisters;
-      read[index] = exists && live_in[*first_block].needs(RegisterSet().set(index));
+      read[index] = exists && live[*first_block].needs(RegisterSet().set(index));
     }
     unwritten_at_start = read & ~given_at_start(kernel);
   }

@@ -8,6 +8,7 @@
 #include <array>
 
 #include "check/race/page.h"
+#include "device/occupancy.h"
 
 namespace wavetank::race {
 
@@ -23,7 +24,7 @@ class LdsHistory {
  private:
   // The parts that waves have used in one way.
   struct Parts {
-    std::array<u64, 32> by_wave{};
+    std::array<u64, kMaxWorkgroupWaves> by_wave{};
     u64 by_any = 0, by_several = 0;
 
     u64 by_others_than(u32 wave) const { return by_several | (by_any & ~by_wave[wave]); }

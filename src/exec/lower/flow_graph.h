@@ -58,6 +58,11 @@ struct FlowGraph {
 
   void replace(size_t site, const Instruction& by);
   void remove(size_t site);
+  std::optional<size_t> block_starting_at(u64 location) const {
+    const auto found =
+        std::ranges::find(blocks, location, [&](const Block& block) { return sites[block.begin].location; });
+    return found == blocks.end() ? std::nullopt : std::optional<size_t>(found - blocks.begin());
+  }
 
   const CodeTraits& traits;
   std::vector<Site> sites;
