@@ -236,6 +236,8 @@ TEST(Atomics, OfTheirOwnKind) {
        "lds3=6"},
       {"or where each lane says", "ds_write_src2_b32 v0 offset:0x8000",
        "v0@0=0x00060000,0xfffe0014 lds3=7,8 exec=3 m0=-1", "lds0=7 lds5=8"},
+      {"its address may be a ramp", "v_mov_b32 v0, s2 ; ds_write_src2_b32 v0 offset:1", "s2=8 v0=0 lds3=7 m0=-1",
+       "v0=8 lds2=7"},
       {"append and consume count lanes", "ds_append v0 offset:4 ; ds_consume v1 offset:8", "m0=4 lds2=10,20 exec=0x70",
        "v0=10,20 lds2=13,17"},
 
