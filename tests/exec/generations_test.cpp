@@ -38,6 +38,7 @@ TEST(ThirtyTwoLanes, HaveMasksOfOneRegister) {
           {"the high half of EXEC turns on no lanes",
            "s_mov_b64 exec, -1 ; v_lshlrev_b32 v0, 2, v14 ; ds_write_b32 v0, v1 offset:896", "v1=0 lds0=1",
            "v0=lane*4"},
+          {"even if a comparison writes it", "v_cmp_eq_u32 exec_hi, v14, v14 ; ds_append v0", "", "v0=0 lds0=32"},
           {"an else",
            "s_and_saveexec_b32 s0, s1 ; v_mov_b32 v0, 1 ; s_xor_b32 s0, exec_lo, s0 ; "
            "s_andn2_saveexec_b32 s0, s0 ; v_mov_b32 v0, 2 ; s_or_b32 exec_lo, exec_lo, s0",

@@ -28,8 +28,11 @@ void lower_site(Emitter& out, const Rules& rules) {
   if (out.meanings == nullptr) emit_coverage_mark(out, *site.instruction->opcode);
   rule->second(out);
   // Hardware ignores the high half of EXEC in a wave of 32 lanes. Steps count on it being zero.
-  const Operand& dst = site.instruction->dst;
-  const bool writes_high_exec = (dst.kind == Operand::Kind::kScalar && dst.index + dst.dwords > kExec + 1) ||
+  const auto has_high_exec = [](const Operand& result) {
+    return result.kind == Operand::Kind::kScalar && result.index <= kExec + 1 &&
+           result.index + result.dwords > kExec + 1;
+  };
+  const bool writes_high_exec = has_high_exec(site.instruction->dst) || has_high_exec(site.instruction->mask_dst) ||
                                 site.instruction->opcode->operation.ends_with("exec_b64");
   if (out.traits().lanes != kMaxLanes && writes_high_exec) out.copy_to_slot(kExec + 1, {}, Type::kU32);
 }
