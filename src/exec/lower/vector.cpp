@@ -79,7 +79,10 @@ VectorOperation saturating_form(const Emitter& out, const VectorOperation& opera
 
 // A 16-bit result clears the other half of its register on gfx8, mostly on gfx9, and never from gfx10.
 Select part_written(const Emitter& out, const VectorOperation& operation) {
-  if (out.instruction().dst.select == Select::kWord1) return Select::kWord1;
+  if (out.instruction().dst.select == Select::kWord1) {
+    if (!is_half(operation.signature.result)) refuse("it with op_sel on a result that fills its register");
+    return Select::kWord1;
+  }
   const Gfx gfx = out.traits().gfx();
   const bool keeps = (gfx >= Gfx::k9 && operation.has(kKeepsHighHalf)) ||
                      out.instruction().dst.select == Select::kWord0 ||
