@@ -67,8 +67,10 @@ class Finder {
   }
 
   Dword dword_of(const Operand& operand, u32 part) {
-    if (operand.is_constant())
-      return {make(kConstant, operand.dwords == 2, u32(operand.kind), operand.index, u32(operand.value)), part};
+    if (operand.is_constant()) {
+      const u64 bits = operand.value;
+      return {make(kConstant, operand.dwords == 2, u32(operand.kind), operand.index, u32(bits), u32(bits >> 32)), part};
+    }
     const std::optional<u32> first = first_register(traits_, operand);
     return first ? registers_.try_emplace(*first + part, Dword{fresh(), 2}).first->second : Dword{fresh(), 2};
   }
