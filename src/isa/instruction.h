@@ -62,6 +62,9 @@ enum class Select : u8 { kByte0, kByte1, kByte2, kByte3, kWord0, kWord1, kDword 
 
 constexpr u16 kLiteral64 = 1;
 
+// The last is 1/2pi. Hardware's f64 value of it is the one below the nearest.
+constexpr std::array<f64, 9> kInlineFloats = {0.5, -0.5, 1, -1, 2, -2, 4, -4, 0x1.45f306dc9c882p-3};
+
 struct Operand {
   enum class Kind : u8 {
     kNone,
@@ -71,7 +74,7 @@ struct Operand {
     kNull,     // Reads zero and discards writes.
     kSpecial,  // `index` is a Special, and `value` its code in the instruction.
     kInteger,  // An inline constant: `value` is from -16 to 64.
-    kFloat,    // An inline constant: `index` counts through 0.5, -0.5, 1, -1, 2, -2, 4, -4, 1/2pi.
+    kFloat,    // An inline constant: `index` is its place in kInlineFloats.
     kLiteral,  // `value` holds the encoded bits, zero-extended. `index` is kLiteral64 if there are 64 of them.
   };
 

@@ -225,7 +225,8 @@ std::array<ScalarCode, 256> scalar_codes_of(Gfx gfx) {
 
   for (int value = -16; value <= 64; ++value)
     codes[value < 0 ? 192 - value : 128 + value] = {Kind::kInteger, kAnyWidth, 0, i16(value)};
-  for (u16 index = 0; index < 9; ++index) codes[kFirstFloatCode + index] = {Kind::kFloat, kAnyWidth, index};
+  for (size_t index = 0; index < kInlineFloats.size(); ++index)
+    codes[kFirstFloatCode + index] = {Kind::kFloat, kAnyWidth, u16(index)};
   codes[kLiteralCode] = {Kind::kLiteral, kAnyWidth};
 
   if (gfx >= Gfx::k9) {

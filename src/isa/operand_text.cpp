@@ -8,16 +8,11 @@
 namespace wavetank {
 namespace {
 
-struct InlineFloat {
-  std::string_view text;
-  u16 half_bits;
-  f32 value;
-};
-
-constexpr InlineFloat kInlineFloats[] = {
-    {"0.5", 0x3800, 0.5F}, {"-0.5", 0xb800, -0.5F}, {"1.0", 0x3c00, 1},
-    {"-1.0", 0xbc00, -1},  {"2.0", 0x4000, 2},      {"-2.0", 0xc000, -2},
-    {"4.0", 0x4400, 4},    {"-4.0", 0xc400, -4},    {"0.15915494", 0x3118, 0.15915494F}};
+constexpr auto kInlineHalves = [] {
+  std::array<u16, kInlineFloats.size()> bits{};
+  for (size_t i = 0; i < bits.size(); ++i) bits[i] = std::bit_cast<u16>(_Float16(kInlineFloats[i]));
+  return bits;
+}();
 
 std::string range_text(std::string_view file, unsigned first, unsigned count) {
   return count == 1 ? fmt::format("{}{}", file, first) : fmt::format("{}[{}:{}]", file, first, first + count - 1);
@@ -53,9 +48,19 @@ std::string special_text(const Operand& operand) {
 }
 
 std::string float_text(unsigned index, ConstantType type) {
-  if (type == ConstantType::kI16) return fmt::format("{:#x}", kInlineFloats[index].half_bits);
-  if (type >= ConstantType::kI64 && index + 1 == std::size(kInlineFloats)) return "0.15915494309189532";
-  return std::string(kInlineFloats[index].text);
+  if (type == ConstantType::kI16) return fmt::format("{:#x}", kInlineHalves[index]);
+  if (index + 1 < kInlineFloats.size()) return fmt::format("{:.1f}", kInlineFloats[index]);
+  return type >= ConstantType::kI64 ? "0.15915494309189532" : "0.15915494";
+}
+
+bool is_inline_float(u64 literal, ConstantType type) {
+  if (type == ConstantType::kI64) return false;
+  const auto is_literal = [&](f64 constant) {
+    return type == ConstantType::kF64 ? literal << 32 == std::bit_cast<u64>(constant)
+                                      : type != ConstantType::kTwoF16 && literal == std::bit_cast<u32>(f32(constant));
+  };
+  return std::ranges::any_of(kInlineFloats, is_literal) ||
+         (type != ConstantType::kF64 && std::ranges::count(kInlineHalves, literal) != 0);
 }
 
 std::string literal_text(const Operand& operand, const OperandForm& form) {
@@ -67,13 +72,7 @@ std::string literal_text(const Operand& operand, const OperandForm& form) {
 
   // Without lit(), an assembler would make these into inline constants.
   const i64 integer = sign_extend(bits, narrow ? 16 : form.type >= ConstantType::kI64 ? 64 : 32);
-  const bool has_inline_form =
-      (integer >= -16 && integer <= 64) || std::ranges::any_of(kInlineFloats, [&](const InlineFloat& constant) {
-        if (form.type == ConstantType::kF64) return bits << 32 == std::bit_cast<u64>(f64{constant.value});
-        if (form.type == ConstantType::kTwoF16) return bits == constant.half_bits;
-        return form.type != ConstantType::kI64 &&
-               (bits == constant.half_bits || bits == std::bit_cast<u32>(constant.value));
-      });
+  const bool has_inline_form = (integer >= -16 && integer <= 64) || is_inline_float(bits, form.type);
   return has_inline_form && form.source == OperandForm::Source::kField ? fmt::format("lit({:#x})", bits)
                                                                        : fmt::format("{:#x}", bits);
 }

@@ -142,7 +142,7 @@ class Finder {
   bool ends_division(const Instruction& fixup) {
     const bool wide = fixup.dst.dwords == 2;
     const auto fma = [&](Value a, Value b, Value c) { return make(kFma, wide, a, b, c); };
-    constexpr u16 kOne = 2;  // Among the inline constants.
+    constexpr u16 kOne = std::ranges::find(kInlineFloats, 1.0) - kInlineFloats.begin();
     const Value one = value_of({.kind = Operand::Kind::kFloat, .dwords = fixup.dst.dwords, .index = kOne});
     const Value d = value_of(fixup.src[1]), n = value_of(fixup.src[2]);
     const Value below = make(kScale, wide, d, d, n), above = make(kScale, wide, n, d, n), minus_below = below ^ 1;

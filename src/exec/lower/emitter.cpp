@@ -33,12 +33,10 @@ WAVETANK_HANDLER void find_shared_scratch(Wave& wave, const Step* step) {
 }
 
 u64 float_constant_bits(unsigned index, Type type) {
-  // Hardware's f64 value of 1/2pi is the one below the nearest.
-  constexpr std::array<f64, 9> kValues = {0.5, -0.5, 1, -1, 2, -2, 4, -4, 0x1.45f306dc9c882p-3};
-  constexpr auto kBits = [&] {
-    std::array<std::array<u64, 3>, kValues.size()> bits{};
+  constexpr auto kBits = [] {
+    std::array<std::array<u64, 3>, kInlineFloats.size()> bits{};
     for (size_t i = 0; i < bits.size(); ++i)
-      bits[i] = {bits_of(f16(kValues[i])), bits_of(f32(kValues[i])), bits_of(kValues[i])};
+      bits[i] = {bits_of(f16(kInlineFloats[i])), bits_of(f32(kInlineFloats[i])), bits_of(kInlineFloats[i])};
     return bits;
   }();
   return kBits.at(index)[is_wide(type) ? 2 : type == Type::kF16 || type == Type::kF16Pair ? 0 : 1];

@@ -187,7 +187,7 @@ class Run {
       const bool is_operand = pattern->kind == kOperand || pattern->kind == kShift;
       if (!is_operand && (operand.abs || operand.neg != pattern->neg)) return std::nullopt;
       if (pattern->kind == kOneHalf) {
-        if (operand.kind != Operand::Kind::kFloat || operand.index != 0) return std::nullopt;
+        if (operand.kind != Operand::Kind::kFloat || kInlineFloats[operand.index] != 0.5) return std::nullopt;
       } else if (pattern->kind == kConstant) {
         const bool is_number = operand.kind == Operand::Kind::kInteger || operand.kind == Operand::Kind::kLiteral;
         if (!is_number || operand.value != pattern->value) return std::nullopt;
