@@ -19,23 +19,16 @@ inline Bf16 round_to_bf16(f64 a, u32 rounding, bool saturate) {
   return {u16(top_half(rounded).bits - ((saturate || inwards) && is_infinite(rounded) && is_finite(a)))};
 }
 
-// An inexact sum is made odd, so that it never looks like a tie or an exact value to the next rounding.
-inline f64 sum_rounded_to_odd(f64 a, f64 b) {
-  const f64 sum = a + b, from_b = sum - a, error = (a - (sum - from_b)) + (b - from_b);
-  const u64 truncated = bits_of(sum) - (error * sum < 0);
-  return less_or_greater(error, 0.0) ? from_bits<f64>(truncated | 1) : sum;
-}
-
 inline Bf16 add_bf16(Mode mode, Bf16 a, Bf16 b) { return round_to_bf16(f64(widen(a)) + widen(b), 0, mode.saturates()); }
 inline Bf16 mul_bf16(Mode mode, Bf16 a, Bf16 b) { return round_to_bf16(f64(widen(a)) * widen(b), 0, mode.saturates()); }
 inline Bf16 fma_bf16(Mode mode, Bf16 a, Bf16 b, Bf16 c) {
-  return round_to_bf16(sum_rounded_to_odd(f64(widen(a)) * widen(b), widen(c)), 0, mode.saturates());
+  return round_to_bf16(sum_rounded_to_odd(f64(widen(a)) * widen(b), f64(widen(c))), 0, mode.saturates());
 }
 
 // The one operation that follows the wave's rounding, which is that of f16.
 inline Bf16 fma_to_bf16(Mode mode, f32 a, f32 b, f32 c) {
   const u32 rounding = mode.rounding(Precision::kDouble);
-  const f64 product = f64(a) * b, sum = sum_rounded_to_odd(product, c);
+  const f64 product = f64(a) * b, sum = sum_rounded_to_odd(product, f64(c));
   // Rounding down, terms that cancel give -0.
   const f64 zero = from_bits<f64>((bits_of(product) | bits_of(f64(c))) & FloatFormat<f64>::kSign);
   return round_to_bf16(sum == 0 && rounding == 2 ? zero : sum, rounding, mode.saturates());

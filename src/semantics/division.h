@@ -60,16 +60,6 @@ Wider<F> widened(F x) {
   return bits_of(x) & Format::kSign ? -size : size;
 }
 
-// The last bit is set if the sum is inexact, so that narrowing it gives what narrowing the exact sum would.
-template <typename Wide>
-Wide sticky_sum(Wide a, Wide b) {
-  using Bits = std::conditional_t<sizeof(Wide) == 8, u64, unsigned __int128>;
-  const Wide sum = a + b, from_b = sum - a, error = (a - (sum - from_b)) + (b - from_b);
-  const Bits bits = std::bit_cast<Bits>(sum);
-  if (!(error < 0 || error > 0)) return sum;
-  return std::bit_cast<Wide>((bits - ((error < 0) != (sum < 0))) | 1);
-}
-
 // Whether a scaled quotient was too large or too small shows in the estimate, `c`. Denormal sources are kept whatever
 // the mode.
 template <Floating F>
@@ -80,7 +70,7 @@ F div_fmas(F a, F b, F c, bool scaled) {
   const F result = fma(a, b, c) * factor;
   const bool rounded_once = !scaled || (exponent_field(result) > 1 && !is_infinite(result));
   if (rounded_once && !is_denormal(a) && !is_denormal(b) && !is_denormal(c)) return result;
-  return canonical(F(sticky_sum(widened(a) * widened(b), widened(c)) * factor));
+  return canonical(F(sum_rounded_to_odd(widened(a) * widened(b), widened(c)) * factor));
 }
 
 template <Floating F>

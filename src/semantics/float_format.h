@@ -93,6 +93,15 @@ inline f16 round_to_f16(f64 x) {
   return f16(f32(from_bits<f64>((bits | ((bits & kLost) + kLost)) & ~kLost)));
 }
 
+// For f64 and __float128. An inexact sum is made odd, so that narrowing it gives what narrowing the exact sum would.
+template <typename Wide>
+Wide sum_rounded_to_odd(Wide a, Wide b) {
+  using Bits = std::conditional_t<sizeof(Wide) == 8, u64, unsigned __int128>;
+  const Wide sum = a + b, from_b = sum - a, error = (a - (sum - from_b)) + (b - from_b);
+  const Bits truncated = std::bit_cast<Bits>(sum) - ((error < 0) != (sum < 0));
+  return error < 0 || error > 0 ? std::bit_cast<Wide>(truncated | 1) : sum;
+}
+
 // The host's flushing does not reach f16, so reading and writing a register does it instead.
 template <typename T>
 constexpr T read_register(u64 bits, Mode mode) {
