@@ -1,8 +1,6 @@
 // Which lane each lane reads from, in the instructions that have the pattern in their encoding.
 #pragma once
 
-#include <optional>
-
 #include "semantics/bitwise.h"
 
 namespace wavetank::lane {
@@ -11,9 +9,8 @@ constexpr int kNoLane = -1;
 
 constexpr int quad_source(u32 selects, int lane) { return (lane & ~3) | int(selects >> 2 * (lane & 3) & 3); }
 
-// A row is 16 lanes. Gives kNoLane where the pattern runs off an end, and nothing for a reserved control.
-// From gfx10 no pattern leaves its row.
-constexpr std::optional<int> dpp_source(u32 control, int lane, bool within_rows) {
+// A row is 16 lanes. Gives kNoLane where the pattern runs off an end. The decoder lets no reserved control through.
+constexpr int dpp_source(u32 control, int lane) {
   const int row = lane & ~15, column = lane & 15, count = int(control & 15);
   if (control < 0x100) return quad_source(control, lane);
   switch (control & ~15u) {
@@ -26,11 +23,10 @@ constexpr std::optional<int> dpp_source(u32 control, int lane, bool within_rows)
     case 0x150:  // row_newbcast, row_share
       return row | count;
     case 0x160:  // row_xmask
-      return within_rows ? std::optional(lane ^ count) : std::nullopt;
+      return lane ^ count;
     default:
       break;
   }
-  if (within_rows && control != 0x140 && control != 0x141) return std::nullopt;
   switch (control) {
     case 0x130:  // wave_shl
       return lane < 63 ? lane + 1 : kNoLane;
@@ -49,7 +45,7 @@ constexpr std::optional<int> dpp_source(u32 control, int lane, bool within_rows)
     case 0x143:  // row_bcast:31
       return lane >= 32 ? 31 : kNoLane;
     default:
-      return std::nullopt;
+      return kNoLane;
   }
 }
 

@@ -268,12 +268,9 @@ LaneRoute dpp_route(const Emitter& out) {
   const bool by_eights = out.instruction().extension == Extension::kDpp8;
   LaneRoute route{.zero_if_none = dpp.bound_ctrl || by_eights, .fetches_inactive = dpp.fetch_inactive};
   for (u32 lane = 0; lane < out.traits().lanes; ++lane) {
-    const std::optional<int> source = by_eights
-                                          ? lane::dpp8_source(dpp.control, int(lane))
-                                          : lane::dpp_source(dpp.control, int(lane), out.traits().gfx() >= Gfx::k10);
-    if (!source) refuse("it with a reserved DPP control");
-    route.source[lane] = *source == lane::kNoLane ? lane : *source;
-    route.has_source |= u64{*source != lane::kNoLane} << lane;
+    const int source = by_eights ? lane::dpp8_source(dpp.control, int(lane)) : lane::dpp_source(dpp.control, int(lane));
+    route.source[lane] = source == lane::kNoLane ? lane : source;
+    route.has_source |= u64{source != lane::kNoLane} << lane;
     route.writable |= u64{dpp.row_mask >> lane / 16 & dpp.bank_mask >> lane / 4 % 4 & 1u} << lane;
   }
   return route;
