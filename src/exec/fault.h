@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "exec/launch.h"
@@ -21,6 +22,9 @@ struct WavePosition {
   bool at_barrier = false;
   std::vector<u64> return_addresses;  // Of the innermost calls that it is in, the latest first.
 };
+
+// How the message of a Fault::Kind::kUnsupported starts.
+constexpr std::string_view kUnsupportedPrefix = "unsupported instruction: ";
 
 struct Fault {
   enum class Kind : u8 {

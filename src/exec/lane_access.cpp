@@ -91,7 +91,7 @@ class LaneAccess {
     const i64 offset = i64(address - (owner << SharedScratch::kLaneShift) - SharedScratch::base_of(wave_));
     // No other wave's scratch lies this close.
     const bool is_own = owner < wave_.lanes && u64(std::abs(offset)) <= 8 * wave_.scratch_bytes;
-    if (!is_own) throw_unsupported("its address is in the private memory of another wave, or of none");
+    if (!is_own) throw_unsupported(step_, "its address is in the private memory of another wave, or of none", lane_);
     return in_private(scratch_base(wave_, step_), u32(offset), owner);
   }
 
@@ -100,7 +100,7 @@ class LaneAccess {
     if (buffer.has_layout_of_scratch(wave_.lanes) &&
         buffer.base() - reinterpret_cast<u64>(wave_.scratch) <= wave_.scratch_bytes)
       return in_private(buffer.start(), own_offset + step_->control + done_, lane_);
-    if (const char* problem = buffer.problem()) throw_unsupported(problem);
+    if (const char* problem = buffer.problem()) throw_unsupported(step_, problem, lane_);
 
     if (buffer.adds_lane_to_index()) index += lane_;
     const u64 sum = u64{own_offset} + step_->control, offset = buffer.offsets_wrap() ? u32(sum) : sum;
@@ -108,10 +108,6 @@ class LaneAccess {
     if (done_ >= in_range) return {nullptr, rest_, false};
     const BufferResource::Place place = buffer.place(index, offset + done_);
     return in_global(place.address, std::min(place.contiguous_bytes, in_range - done_));
-  }
-
-  [[noreturn]] void throw_unsupported(std::string_view why) const {
-    throw WaveFault{Fault::Kind::kUnsupported, fmt::format("unsupported instruction: {}", why), step_->pc, lane_};
   }
 
   Wave& wave_;

@@ -5,15 +5,6 @@
 #include "exec/lower/lower.h"
 
 namespace wavetank {
-namespace {
-
-// Without the kind of fault, which its message starts with.
-std::string reason_in(const Refusal& refusal) {
-  constexpr std::string_view kKind = "unsupported instruction: ";
-  return refusal.message.substr(refusal.message.starts_with(kKind) ? kKind.size() : 0);
-}
-
-}  // namespace
 
 std::string_view to_string(Support::Status status) {
   constexpr std::string_view kNames[] = {"exact", "approximate", "unsupported"};
@@ -45,7 +36,7 @@ std::optional<std::string> why_refused(const Processor& processor, u32 wave_size
     }
   } catch (const Refusal& refusal) {
     // Any other kind is the program's own doing, such as a trap.
-    if (refusal.kind == Fault::Kind::kUnsupported) return reason_in(refusal);
+    if (refusal.kind == Fault::Kind::kUnsupported) return refusal.message.substr(kUnsupportedPrefix.size());
   }
   return std::nullopt;
 }

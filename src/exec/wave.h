@@ -185,4 +185,9 @@ struct WaveFault {
   std::optional<Fault::MemoryAccess> access;
 };
 
+// For what only the values in registers show to be unsupported.
+[[noreturn]] inline void throw_unsupported(const Step* step, std::string_view why, std::optional<u32> lane = {}) {
+  throw WaveFault{Fault::Kind::kUnsupported, std::string(kUnsupportedPrefix).append(why), step->pc, lane};
+}
+
 }  // namespace wavetank

@@ -62,7 +62,7 @@ u64 literal_bits(const Operand& literal, Type type) {
 }  // namespace
 
 void refuse(std::string_view what) {
-  throw Refusal{Fault::Kind::kUnsupported, fmt::format("unsupported instruction: wavetank does not run {}", what)};
+  throw Refusal{Fault::Kind::kUnsupported, fmt::format("{}wavetank does not run {}", kUnsupportedPrefix, what)};
 }
 
 Source Source::dword(u32 index) const {

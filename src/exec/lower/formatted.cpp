@@ -32,7 +32,7 @@ class Elements {
     const u32 code = own_format ? step->mask_src : resource.format();
     const std::optional<ElementFormat> format =
         gfx_ < Gfx::k10 ? split_format(code) : unified_format(gfx_ < Gfx::k11 ? kGfx10Formats : kGfx11Formats, code);
-    if (!format) throw_unsupported("its buffer format is a reserved one");
+    if (!format) throw_unsupported(step_, "its buffer format is a reserved one");
     widths_ = kComponentBits[format->data];
     format_ = format->number;
     bytes_ = std::reduce(widths_.begin(), widths_.end(), 0u) / 8;
@@ -68,7 +68,8 @@ class Elements {
     unsigned __int128 element = 0;
     const auto encode = gfx_ >= Gfx::k11 ? encode_component_from_gfx11 : encode_component;
     for (u32 i = 0, at = 0; i < 4 && widths_[i] != 0; at += widths_[i++]) {
-      if (selects_[i] != kFirstComponent + i) throw_unsupported("its resource reorders the components that it stores");
+      if (selects_[i] != kFirstComponent + i)
+        throw_unsupported(step_, "its resource reorders the components that it stores");
       // From gfx11, a pair whose resource selects a third component is stored from the first and the last.
       const bool takes_last = gfx_ >= Gfx::k11 && i == 1 && widths_[2] == 0 && selects_[2] >= kFirstComponent;
       element |= static_cast<unsigned __int128>(encode(format_, widths_[i], to_store(lane, takes_last ? 3 : i))) << at;
@@ -78,10 +79,6 @@ class Elements {
 
  private:
   static constexpr u32 kFirstComponent = 4;  // Selects 0 and 1 are those numbers.
-
-  [[noreturn]] void throw_unsupported(std::string_view why) const {
-    throw WaveFault{Fault::Kind::kUnsupported, fmt::format("unsupported instruction: {}", why), step_->pc};
-  }
 
   u32& place(u32 lane, u32 component) const {
     return wave_.row(step_->dst)[(packing_ == Packing::kHalves ? component / 2 : component) * kMaxLanes + lane];

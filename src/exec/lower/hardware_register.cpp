@@ -91,8 +91,7 @@ WAVETANK_HANDLER void set_mode_field(Wave& wave, const Step* step) {
   const HardwareField field(step->control);
   const u32 value = wave.scalar_source<u32>(step, 0) << field.shift & field.mask;
   if (changes_fixed_bits(field, wave.scalar_source<u32>(step, 0), step->constant[1]))
-    throw WaveFault{Fault::Kind::kUnsupported,
-                    fmt::format("unsupported instruction: wavetank does not run {}", kFixedBitsChange), step->pc};
+    throw_unsupported(step, fmt::format("wavetank does not run {}", kFixedBitsChange));
   set_mode(wave, mode_on(processor_of(wave), (wave.mode.bits & ~field.mask) | (value & ~kModeBitsFixed)));
   WAVETANK_NEXT(wave, step);
 }

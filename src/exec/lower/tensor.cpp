@@ -50,16 +50,16 @@ class TensorDescriptor {
 
   u64 row_count() const {
     constexpr u64 kMostElements = 1 << 24;
-    if (count() > 1) throw_unsupported("has a count above 1");
+    if (count() > 1) reject("has a count above 1");
     if (count() == 0 || tile_[0] == 0) return 0;
     if (lists_rows()) {
-      if (tile_[1] * index_bits() > 256) throw_unsupported("lists more rows than it has room for");
+      if (tile_[1] * index_bits() > 256) reject("lists more rows than it has room for");
       return tile_[1];
     }
     const u64 rows = rows_in_tile();
-    if (rows == 0) throw_unsupported("has an empty dimension below its last");
+    if (rows == 0) reject("has an empty dimension below its last");
     if (rows > kMostElements / tile_[0] / repeats_.count)
-      throw_unsupported(fmt::format("moves more than {} elements", kMostElements));
+      reject(fmt::format("moves more than {} elements", kMostElements));
     return rows * repeats_.count;
   }
 
@@ -99,9 +99,8 @@ class TensorDescriptor {
   bool lists_rows() const { return field(31, 1) != 0; }
   u64 element_bytes() const { return u64{1} << field(kGroup1 + 16, 2); }
 
-  [[noreturn]] void throw_unsupported(std::string_view what) const {
-    throw WaveFault{Fault::Kind::kUnsupported, fmt::format("unsupported instruction: its tensor descriptor {}", what),
-                    step_->pc};
+  [[noreturn]] void reject(std::string_view what) const {
+    throw_unsupported(step_, fmt::format("its tensor descriptor {}", what));
   }
 
   // The last two groups are the list, and the tile's height is its length.
@@ -134,7 +133,7 @@ class TensorDescriptor {
     for (u32 axis = rank_ - 1; axis > 0; --axis) {
       if (extents_[axis] <= 1) continue;
       if (strides_[axis] == 0 || strides_[axis] / std::max<u64>(strides_[axis - 1], 1) < extents_[axis - 1])
-        throw_unsupported("repeats a tile over dimensions that overlap or are out of order");
+        reject("repeats a tile over dimensions that overlap or are out of order");
       coordinates[axis] = element / strides_[axis];
       element %= strides_[axis];
     }
