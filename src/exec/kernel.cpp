@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "base/error.h"
 #include "exec/lower/hardware_register.h"
 #include "exec/prepared_kernel.h"
@@ -55,15 +53,6 @@ u64 entry_of(u64 address, const KernelDescriptor& descriptor) {
               : 0);
 }
 
-void refuse_unsupported_modes(const KernelDescriptor& descriptor) {
-  for (const std::string_view name :
-       {"enable_exception_ieee_754_fp_invalid_operation", "enable_exception_fp_denormal_source",
-        "enable_exception_ieee_754_fp_division_by_zero", "enable_exception_ieee_754_fp_overflow",
-        "enable_exception_ieee_754_fp_underflow", "enable_exception_ieee_754_fp_inexact",
-        "enable_exception_int_divide_by_zero"})
-    if (descriptor.field(name) != 0) throw Error("its descriptor sets {}, which wavetank does not support", name);
-}
-
 CodeTraits traits_of(const DeviceDescription& device, const KernelDescriptor& descriptor) {
   const Processor& processor = descriptor.processor();
   const bool dynamic = descriptor.field("enable_dynamic_vgpr") != 0;
@@ -87,17 +76,6 @@ CodeTraits traits_of(const DeviceDescription& device, const KernelDescriptor& de
 }  // namespace
 
 bool can_execute(const Processor& processor) { return processor.gfx >= Gfx::k8; }
-
-void check_processor(const Processor& processor) {
-  if (!can_execute(processor))
-    throw Error("wavetank can inspect code for {}, but runs only gfx8 and later", processor.name);
-}
-
-void check_descriptor(const KernelDescriptor& descriptor) {
-  if (const std::vector<std::string> errors = descriptor.errors(); !errors.empty())
-    throw Error("its descriptor is invalid: {}", fmt::join(errors, "; "));
-  refuse_unsupported_modes(descriptor);
-}
 
 Kernel::Kernel(const DeviceDescription& for_device, const MemoryMap& in_memory, u64 at,
                const KernelDescriptor& descriptor)

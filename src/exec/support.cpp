@@ -1,6 +1,10 @@
 #include "exec/support.h"
 
+#include <fmt/format.h>
+
 #include "base/error.h"
+#include "binary/kernel_descriptor.h"
+#include "exec/kernel.h"
 #include "exec/lower/left_out.h"
 #include "exec/lower/lower.h"
 
@@ -44,6 +48,22 @@ std::optional<std::string> why_refused(const Processor& processor, u32 wave_size
 void check_code_object_version(unsigned version) {
   constexpr unsigned kOldest = 3;
   if (version < kOldest) throw Error("it has version {}, and only {} and later can run", version, kOldest);
+}
+
+void check_processor(const Processor& processor) {
+  if (!can_execute(processor))
+    throw Error("wavetank can inspect code for {}, but runs only gfx8 and later", processor.name);
+}
+
+void check_descriptor(const KernelDescriptor& descriptor) {
+  if (const std::vector<std::string> errors = descriptor.errors(); !errors.empty())
+    throw Error("its descriptor is invalid: {}", fmt::join(errors, "; "));
+  for (const std::string_view name :
+       {"enable_exception_ieee_754_fp_invalid_operation", "enable_exception_fp_denormal_source",
+        "enable_exception_ieee_754_fp_division_by_zero", "enable_exception_ieee_754_fp_overflow",
+        "enable_exception_ieee_754_fp_underflow", "enable_exception_ieee_754_fp_inexact",
+        "enable_exception_int_divide_by_zero"})
+    if (descriptor.field(name) != 0) throw Error("its descriptor sets {}, which wavetank does not support", name);
 }
 
 }  // namespace wavetank
