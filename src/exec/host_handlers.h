@@ -42,8 +42,6 @@ struct HostHandlers {
   void add(std::span<const VectorOperation> family);
 
   std::unordered_map<std::string_view, const VectorOperation*> operations;
-  // Steps that are no function of one lane, for the rules that know how to fill them in.
-  std::unordered_map<std::string_view, Handler> named;
 
   // By Space, then by place in kTransferSizes. Loads of less than a dword extend with zeros.
   using Transfers = std::array<std::array<Handler, kTransferSizes.size()>, size_t(Space::kCount)>;
@@ -57,12 +55,16 @@ struct HostHandlers {
   Handler settle = nullptr;             // Brings stale rows up to date.
   Handler settle_if_partial = nullptr;  // The same, if EXEC is not full.
   Handler hold_as_rows = nullptr;       // Notes that rows which are up to date have no ramps.
+  Handler find_ramps = nullptr;         // Looks for ramps in rows that are up to date.
 
   Handler spread_scalar = nullptr;    // Scalar source 0 to the uniform row `dst`.
   Handler set_known_lanes = nullptr;  // The values of a KnownLanes to `dst`.
   Handler permute = nullptr;          // Each lane reads src[1] in the lane that src[0] addresses.
   Handler swizzle = nullptr;          // The same, with a LaneRoute for the addresses.
   Handler begin_dpp = nullptr;        // Routes src[1], saves EXEC, and turns off the lanes that must not be written.
+
+  Handler multiply_matrices = nullptr;  // Runs a MatrixPlan.
+  Handler convert_small = nullptr;      // Runs a SmallConversion.
 };
 
 // An instruction's results, where they are the same for every wave.

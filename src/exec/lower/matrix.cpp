@@ -264,7 +264,7 @@ void add_matrix_rules(Rules& rules) {
   for (const MatrixOpcode& opcode : matrix_opcodes()) {
     const auto lower = [opcode](Emitter& out) {
       const MatrixPlan* plan = out.keep(Planner(out, opcode).plan());
-      out.emit(out.handlers().named.at("multiply_matrices")).set_pointer(plan);
+      out.emit(out.handlers().multiply_matrices).set_pointer(plan);
     };
     rules[opcode.operation] = approximately(lower, bound_of(opcode));
   }

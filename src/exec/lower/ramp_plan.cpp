@@ -166,7 +166,7 @@ RegisterSet RampPlan::ramps_after(size_t site, const RegisterSet& ramps) const {
 }
 
 void RampPlan::emit_entry(Emitter& out, size_t block, bool starts_wave) const {
-  emit_for_rows(out, starts_wave ? out.handlers().hold_as_rows : out.handlers().named.at("find_ramps"),
+  emit_for_rows(out, starts_wave ? out.handlers().hold_as_rows : out.handlers().find_ramps,
                 starts_wave ? ramps_in_[block] & ~id_registers(traits_) : ramps_in_[block]);
   if (starts_wave) out.emit(out.handlers().set_workitem_ids).control = i32(traits_.id_registers);
 }
@@ -219,7 +219,7 @@ void RampPlan::emit_site(Emitter& out, size_t site, const std::function<void()>&
     settle(out, as_rows);
     stale_ &= ramps_ & ~use.writes;
     emit_rows();
-    if (candidate.loads_uniform) emit_for_rows(out, out.handlers().named.at("find_ramps"), use.writes);
+    if (candidate.loads_uniform) emit_for_rows(out, out.handlers().find_ramps, use.writes);
   }
   if (use.exec_change == RegisterUse::ExecChange::kNarrows || use.exec_change == RegisterUse::ExecChange::kAny)
     emit_for_rows(out, out.handlers().settle_if_partial, stale_);

@@ -148,7 +148,7 @@ void lower_conversion(Emitter& out, const Shape& shape) {
                             : scales_from_other_lanes(out, shape, row);
   }
   write_indexed_result(out, [&](u32 dst) {
-    Step& step = out.emit(out.handlers().named.at("convert_small"));
+    Step& step = out.emit(out.handlers().convert_small);
     step.dst = dst;
     step.set_pointer(out.keep(conversion));
   });

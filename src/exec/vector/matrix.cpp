@@ -334,6 +334,6 @@ WAVETANK_HANDLER void multiply_matrices(Wave& wave, const Step* step) {
 
 }  // namespace
 
-void add_matrix(HostHandlers& handlers) { handlers.named["multiply_matrices"] = multiply_matrices; }
+void add_matrix(HostHandlers& handlers) { handlers.multiply_matrices = multiply_matrices; }
 
 WAVETANK_END_HOST

@@ -190,7 +190,7 @@ WAVETANK_HANDLER void find_ramps(Wave& wave, const Step* step) {
 void add_ramps(HostHandlers& handlers) {
   handlers.ramp_operations.insert(std::begin(kOperations), std::end(kOperations));
   handlers.set_workitem_ids = set_workitem_ids;
-  handlers.named["find_ramps"] = find_ramps;
+  handlers.find_ramps = find_ramps;
   handlers.settle = settle;
   handlers.settle_if_partial = settle_if_partial;
   handlers.hold_as_rows = hold_as_rows;

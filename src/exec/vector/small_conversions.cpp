@@ -119,6 +119,6 @@ WAVETANK_HANDLER void convert_small(Wave& wave, const Step* step) {
 
 }  // namespace
 
-void add_small_conversions(HostHandlers& handlers) { handlers.named["convert_small"] = convert_small; }
+void add_small_conversions(HostHandlers& handlers) { handlers.convert_small = convert_small; }
 
 WAVETANK_END_HOST
