@@ -1,0 +1,50 @@
+// The registers that an instruction uses. Lowering drops and reorders work on the strength of this, so where it is not
+// exact it must err towards reading more.
+#pragma once
+
+#include <algorithm>
+#include <bitset>
+
+#include "exec/lower/emitter.h"
+
+namespace wavetank {
+
+// Vector registers as they lie in the wave's file, and then the scalar ones.
+using RegisterSet = std::bitset<kMaxVectorRegisters + kSccSlot>;
+
+// Where an operand starts in a RegisterSet. Nothing if it is no register.
+std::optional<u32> first_register(const CodeTraits& traits, const Operand& operand);
+RegisterSet registers_of(const CodeTraits& traits, const Operand& operand);
+RegisterSet all_vector_registers();
+
+struct RegisterUse {
+  enum class ExecChange : u8 { kNone, kNarrows, kWidens, kAny };
+
+  RegisterSet reads;            // With those that it writes only in part.
+  RegisterSet reads_all_lanes;  // Those of `reads` whose inactive lanes matter too.
+  RegisterSet writes;
+  ExecChange exec_change = ExecChange::kNone;
+  // It may use any register: it calls other code, or picks registers at run time.
+  bool opaque = false;
+};
+
+// v_addc_co_u32 where nothing reads the carry out.
+inline constexpr Opcode kAddCarry{"", "add_carry_u32"};
+
+inline bool contains(std::string_view name, std::string_view part) { return name.find(part) != std::string_view::npos; }
+
+inline bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
+
+// Whether the operand is a whole lane mask, in the scalar registers from `index` on.
+bool is_mask_at(const CodeTraits& traits, const Operand& operand, u32 index);
+// For a scalar operation that is as wide as a lane mask: its name without the width, such as "s_and". Otherwise empty.
+std::string_view mask_operation(const CodeTraits& traits, const Instruction& instruction);
+
+// Whether it has no modifiers, and no source that is computed rather than stored.
+bool is_unmodified(const Instruction& instruction);
+
+RegisterUse register_use(const CodeTraits& traits, const Site& site);
+
+}  // namespace wavetank
