@@ -33,4 +33,41 @@ struct FlowGraph {
   std::vector<Block> blocks;
 };
 
+// Spreads bitsets along all paths, until each block starts with all that can reach it. `after(site, set)` takes one
+// past a site.
+template <typename Set, typename After>
+void flow_forwards(const FlowGraph& graph, std::vector<Set>& by_block, After after) {
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (size_t index = 0; index < graph.blocks.size(); ++index) {
+      const Block& block = graph.blocks[index];
+      Set set = by_block[index];
+      for (size_t site = block.begin; site < block.end; ++site) set = after(site, set);
+      for (const std::optional<size_t> successor : {block.next, block.target}) {
+        if (!successor || (set & ~by_block[*successor]).none()) continue;
+        by_block[*successor] |= set;
+        changed |= *successor <= index;
+      }
+    }
+  }
+}
+
+// The same against the flow, starting from empty sets. The last call of `before(site, set)` for each site has all that
+// comes after it.
+template <typename Set, typename Before>
+void flow_backwards(const FlowGraph& graph, Before before) {
+  std::vector<Set> by_block(graph.blocks.size());
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (size_t index = graph.blocks.size(); index-- > 0;) {
+      const Block& block = graph.blocks[index];
+      Set set;
+      for (const std::optional<size_t> successor : {block.next, block.target})
+        if (successor) set |= by_block[*successor];
+      for (size_t site = block.end; site-- > block.begin;) set = before(site, set);
+      changed |= std::exchange(by_block[index], set) != set;
+    }
+  }
+}
+
 }  // namespace wavetank

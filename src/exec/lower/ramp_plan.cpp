@@ -68,7 +68,7 @@ RampPlan::RampPlan(const FlowGraph& graph, const Rules& rules, std::optional<siz
   }
   find_worthwhile(find_uniform_loads(start));
   if (start) ramps_in_[*start] = id_registers(traits_);
-  flow_forwards(ramps_in_, [&](size_t site, const RegisterSet& ramps) { return ramps_after(site, ramps); });
+  flow_forwards(graph_, ramps_in_, [&](size_t site, const RegisterSet& ramps) { return ramps_after(site, ramps); });
 }
 
 RampPlan::Candidate RampPlan::candidate_for(size_t site, const Rules& rules) const {
@@ -93,30 +93,12 @@ RampPlan::Candidate RampPlan::candidate_for(size_t site, const Rules& rules) con
   return {.operation = operation, .inputs = use.reads & all_vector_registers()};
 }
 
-// Spreads sets of registers along all paths, until each block has all that can reach it.
-template <typename After>
-void RampPlan::flow_forwards(std::vector<RegisterSet>& by_block, After after) const {
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (size_t index = 0; index < graph_.blocks.size(); ++index) {
-      const Block& block = graph_.blocks[index];
-      RegisterSet registers = by_block[index];
-      for (size_t site = block.begin; site < block.end; ++site) registers = after(site, registers);
-      for (const std::optional<size_t> successor : {block.next, block.target}) {
-        if (!successor || (registers & ~by_block[*successor]).none()) continue;
-        by_block[*successor] |= registers;
-        changed |= *successor <= index;
-      }
-    }
-  }
-}
-
 // Compilers read a workgroup's size with a vector load. Like the next, this only guides the choice.
 std::vector<bool> RampPlan::find_uniform_loads(std::optional<size_t> start) const {
   std::vector<bool> found(graph_.sites.size());
   std::vector<RegisterSet> varying_in(graph_.blocks.size(), start ? RegisterSet() : all_vector_registers());
   if (start) varying_in[*start] = id_registers(traits_);
-  flow_forwards(varying_in, [&](size_t site, const RegisterSet& varying) {
+  flow_forwards(graph_, varying_in, [&](size_t site, const RegisterSet& varying) {
     const Candidate& candidate = candidates_[site];
     const bool is_uniform =
         (candidate.operation != nullptr || candidate.is_transfer) && (candidate.inputs & varying).none();
@@ -128,26 +110,16 @@ std::vector<bool> RampPlan::find_uniform_loads(std::optional<size_t> start) cons
 
 // Works backwards from the addresses. This only guides the choice, so it can ignore EXEC.
 void RampPlan::find_worthwhile(const std::vector<bool>& is_uniform_load) {
-  std::vector<RegisterSet> wanted_in(graph_.blocks.size());
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (size_t index = graph_.blocks.size(); index-- > 0;) {
-      const Block& block = graph_.blocks[index];
-      RegisterSet wanted;
-      for (const std::optional<size_t> successor : {block.next, block.target})
-        if (successor) wanted |= wanted_in[*successor];
-      for (size_t site = block.end; site-- > block.begin;) {
-        Candidate& candidate = candidates_[site];
-        const RegisterUse& use = graph_.uses[site];
-        candidate.worthwhile = candidate.is_transfer || candidate.operation == &kReadFirstLane ||
-                               (candidate.operation != nullptr && (wanted & use.writes).any());
-        candidate.loads_uniform = is_uniform_load[site] && (wanted & use.writes).any();
-        wanted = use.opaque ? RegisterSet() : wanted & ~use.writes;
-        if (candidate.worthwhile) wanted |= candidate.inputs;
-      }
-      changed |= std::exchange(wanted_in[index], wanted) != wanted;
-    }
-  }
+  flow_backwards<RegisterSet>(graph_, [&](size_t site, RegisterSet wanted) {
+    Candidate& candidate = candidates_[site];
+    const RegisterUse& use = graph_.uses[site];
+    candidate.worthwhile = candidate.is_transfer || candidate.operation == &kReadFirstLane ||
+                           (candidate.operation != nullptr && (wanted & use.writes).any());
+    candidate.loads_uniform = is_uniform_load[site] && (wanted & use.writes).any();
+    wanted = use.opaque ? RegisterSet() : wanted & ~use.writes;
+    if (candidate.worthwhile) wanted |= candidate.inputs;
+    return wanted;
+  });
 }
 
 bool RampPlan::uses_ramps(size_t site, const RegisterSet& ramps) const {

@@ -36,8 +36,6 @@ class RampPlan {
   };
 
   Candidate candidate_for(size_t site, const Rules& rules) const;
-  template <typename After>
-  void flow_forwards(std::vector<RegisterSet>& by_block, After after) const;
   std::vector<bool> find_uniform_loads(std::optional<size_t> start) const;
   void find_worthwhile(const std::vector<bool>& is_uniform_load);
   bool uses_ramps(size_t site, const RegisterSet& ramps) const;

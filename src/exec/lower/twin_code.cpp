@@ -106,19 +106,11 @@ Scalars live_before(const Site& site, const RegisterUse& use, Scalars live) {
 
 // What may be read after each site.
 std::vector<Scalars> find_live_scalars(const FlowGraph& graph) {
-  std::vector<Scalars> after(graph.sites.size()), before_block(graph.blocks.size());
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (size_t index = graph.blocks.size(); index-- > 0;) {
-      const Block& block = graph.blocks[index];
-      Scalars live;
-      for (const std::optional<size_t> successor : {block.next, block.target})
-        if (successor) live |= before_block[*successor];
-      for (size_t site = block.end; site-- > block.begin;)
-        live = live_before(graph.sites[site], graph.uses[site], after[site] = live);
-      changed |= std::exchange(before_block[index], live) != live;
-    }
-  }
+  std::vector<Scalars> after(graph.sites.size());
+  flow_backwards<Scalars>(graph, [&](size_t site, const Scalars& live) {
+    after[site] = live;
+    return live_before(graph.sites[site], graph.uses[site], live);
+  });
   return after;
 }
 
@@ -201,19 +193,8 @@ class Rewriter {
 
   void find_split_registers() {
     for (Scalars& split : split_in_) split.set(kExec);
-    for (bool changed = true; changed;) {
-      changed = false;
-      for (size_t index = 0; index < graph_.blocks.size(); ++index) {
-        const Block& block = graph_.blocks[index];
-        Scalars split = split_in_[index];
-        for (size_t site = block.begin; site < block.end; ++site) split = split_after(plan_for(site, split), split);
-        for (const std::optional<size_t> successor : {block.next, block.target}) {
-          if (!successor || (split & ~split_in_[*successor]).none()) continue;
-          split_in_[*successor] |= split;
-          changed |= *successor <= index;
-        }
-      }
-    }
+    flow_forwards(graph_, split_in_,
+                  [&](size_t site, const Scalars& split) { return split_after(plan_for(site, split), split); });
   }
 
   // Whether a branch skips one block that would change nothing for a twin with no active lanes. It can then go along.
