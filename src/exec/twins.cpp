@@ -5,10 +5,9 @@
 namespace wavetank {
 
 void part_twins(Wave& first, Wave& second, u32 vector_registers) {
-  constexpr u32 kLanes = kMaxLanes / 2;
   for (u32 i = 0; i < vector_registers; ++i) {
     const u32 row = kFirstRegisterRow + i * kRowBytes;
-    std::memcpy(second.row(row), first.row(row) + kLanes, kLanes * sizeof(u32));
+    std::memcpy(second.row(row), first.row(row) + kTwinLanes, kTwinLanes * sizeof(u32));
   }
 
   const Parting& parting = *first.resume->pointer<Parting>();
@@ -20,7 +19,7 @@ void part_twins(Wave& first, Wave& second, u32 vector_registers) {
     wave.scalars = shared;
     for (const auto [scalar, slots] : parting.pairs) wave.scalars[scalar] = shared[slots + twin];
     wave.scalars[kExec + 1] = 0;
-    wave.set_lanes(kLanes);
+    wave.set_lanes(kTwinLanes);
     wave.may_have_stale_rows = false;
     wave.stop(Wave::State::kReady, next);
   }

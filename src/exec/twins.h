@@ -14,6 +14,8 @@
 
 namespace wavetank {
 
+constexpr u32 kTwinLanes = kMaxLanes / 2;
+
 // Where twins go on after they have parted, and the scalar registers whose values are then in pairs of slots.
 struct Parting {
   struct Pair {

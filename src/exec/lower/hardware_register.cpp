@@ -66,7 +66,7 @@ constexpr Readable kReadable[] = {
     {kFlatScratchHigh, k10, k1250, [](const Wave& wave) { return wave.scalars[kFlatScratch + 1]; }},
     {23, k10, k1250, place_in_wgp},                                                           // HW_ID1
     {24, k10, k1250, [](const Wave&) { return 1u << 8; }},                                    // HW_ID2: a compute queue.
-    {28, k1250, k1250, [](const Wave&) { return 0u; }},                                       // IB_STS2: no cluster.
+    {HardwareField::kClusterStatus, k1250, k1250, [](const Wave&) { return 0u; }},            // IB_STS2: no cluster.
     {29, k103, k115, [](const Wave&) { return u32(clock_ticks<kShaderClockHertz>() & low_bits(20)); }},
     {29, k12, k12, [](const Wave&) { return u32(clock_ticks<kShaderClockHertz>()); }},        // SHADER_CYCLES
     {30, k12, k12, [](const Wave&) { return u32(clock_ticks<kShaderClockHertz>() >> 32); }},

@@ -8,7 +8,7 @@ namespace wavetank {
 
 // The operand of s_getreg and s_setreg.
 struct HardwareField {
-  static constexpr u32 kMode = 1;
+  static constexpr u32 kMode = 1, kClusterStatus = 28;
 
   explicit HardwareField(u32 encoded)
       : id(bit_field(encoded, 0, 6)),

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/bits.h"
 #include "exec/lower/rules.h"
 
 namespace wavetank {
@@ -22,8 +21,7 @@ class Rehearsal {
  public:
   explicit Rehearsal(const CodeTraits& traits) : traits_(traits), wave_(std::make_unique_for_overwrite<Wave>()) {
     wave_->prepare_constants();
-    wave_->lanes = traits.lanes;
-    wave_->all_lanes = low_bits(traits.lanes);
+    wave_->set_lanes(traits.lanes);
     wave_->set_scalar(kExec, wave_->all_lanes);
   }
 

@@ -69,9 +69,8 @@ bool serves_both(const Rules& rules, const Instruction& instruction) {
   if (name == "v_writelane_b32") return instruction.src[0].kind != kFloat && instruction.src[0].kind != kSpecial;
   if (name.starts_with("v_mbcnt")) return is_unmodified(instruction);
   if (name == "s_getreg_b32") {
-    constexpr u32 kClusterStatus = 28;
     const u32 id = HardwareField(instruction.immediate).id;
-    return id == HardwareField::kMode || id == kClusterStatus;
+    return id == HardwareField::kMode || id == HardwareField::kClusterStatus;
   }
   if (name.starts_with("s_barrier_"))
     return (name == "s_barrier_wait" && instruction.immediate == -1) ||

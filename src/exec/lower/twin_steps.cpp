@@ -6,8 +6,6 @@
 namespace wavetank {
 namespace {
 
-constexpr u32 kTwinLanes = kMaxLanes / 2;
-
 // Where the twins agree, a comparison goes on by its `control`, past the steps that would part them.
 WAVETANK_HANDLER void agree_on_value(Wave& wave, const Step* step) {
   const u32 value = wave.scalars[step->scalar[0]];
