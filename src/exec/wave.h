@@ -24,7 +24,7 @@ class Program;
 class Workgroup;
 
 constexpr u32 kMaxLanes = 64;
-// After gfx1250's registers come two for a value that must outlast one half of a VOPD pair.
+// After gfx1250's registers come two for a value that must outlast one half of a VOPD pair, or a part of an idiom.
 constexpr u32 kHiddenRegister = 1024;
 constexpr u32 kMaxVectorRegisters = kHiddenRegister + 2;
 

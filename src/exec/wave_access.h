@@ -1,5 +1,4 @@
-// A whole wave's access to memory, as observers hear of it. They hear of all but those of ds_append, ds_consume and
-// gfx1250's tensor instructions.
+// A whole wave's access to memory, as observers hear of it.
 #pragma once
 
 #include <span>

@@ -155,10 +155,11 @@ class Writer {
     constexpr std::string_view kScopes[] = {"CU", "SE", "DEV", "SYS"};
     const unsigned hint = in_.memory.cache_policy & 7, scope = in_.memory.cache_policy >> kScopeShift & 3;
     const bool store = named("_store") || named("tensor_");
-    if (hint != 0 && form_.atomic) {
-      const bool cascades = hint >= 4;
-      cascades&& scope < 2 ? add("th:TH_ATOMIC_{:#x}", hint)
-                           : add("th:TH_ATOMIC_{}", kAtomic[cascades ? hint & 6 : hint]);
+    const bool cascades = form_.atomic && hint >= 4;
+    if (cascades && scope < 2) {
+      add("th:TH_ATOMIC_{:#x}", hint);
+    } else if (hint != 0 && form_.atomic) {
+      add("th:TH_ATOMIC_{}", kAtomic[cascades ? hint & 6 : hint]);
     } else if (hint == 7 && !store) {
       add("th:{:#x}", hint);
     } else if (hint != 0) {

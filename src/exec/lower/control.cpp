@@ -1,4 +1,4 @@
-// Branches, calls, barriers, traps and the end of a wave.
+// Branches, calls, traps, messages and the end of a wave.
 #include <fmt/core.h>
 
 #include "base/bits.h"

@@ -63,8 +63,10 @@ class Driver<kLane, kOptions, Result (*)(Parameters...)> {
       for (Source& next : operands.src) next.at += next.stride * (kHalfLanes / kChunkLanes);
     } while (++half * kHalfLanes < wave.lanes);
 
-    if constexpr (kSignature.result != Type::kNone)
-      if (partial) WAVETANK_CONTINUE_IN(merge_spare_rows < is_wide(kSignature.result) ? 2 : 1 >, wave, step);
+    if constexpr (kSignature.result != Type::kNone) {
+      constexpr u32 kRows = is_wide(kSignature.result) ? 2 : 1;
+      if (partial) WAVETANK_CONTINUE_IN(merge_spare_rows<kRows>, wave, step);
+    }
     WAVETANK_NEXT(wave, step);
   }
 

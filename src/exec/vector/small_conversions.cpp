@@ -40,7 +40,8 @@ class HalfWaveConverter {
     for (u32 index = 0; index < conversion_.count; ++index) {
       const HalfWave<u32> codes = encoded(scaled_element(index));
       const u32 at = to.first_bit + index * width, shift = at % 32;
-      HalfWave<u32>&low = results[at / 32], &high = results[at / 32 + 1];
+      HalfWave<u32>& low = results[at / 32];
+      HalfWave<u32>& high = results[at / 32 + 1];
       for_lanes([&](u32 lane) {
         low[lane] |= codes[lane] << shift;
         high[lane] = codes[lane] >> 1 >> (31 - shift);
