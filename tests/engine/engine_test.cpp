@@ -21,19 +21,6 @@ using testing::HasSubstr;
 // The manual's encoding of `s_nop N`.
 constexpr u32 nop(u32 count) { return 0xbf800000 | count; }
 
-// Such as "r-xp". Empty if nothing is mapped there.
-std::string permissions_at(const void* address) {
-  std::ifstream maps("/proc/self/maps");
-  for (std::string line; std::getline(maps, line);) {
-    Extent extent;
-    char dash = 0;
-    std::string permissions;
-    std::istringstream(line) >> std::hex >> extent.begin >> dash >> extent.end >> permissions;
-    if (extent.holds(reinterpret_cast<u64>(address), 1)) return permissions;
-  }
-  return "";
-}
-
 class EngineTest : public testing::Test {
  protected:
   // As a new process would be.
@@ -224,9 +211,11 @@ TEST_F(EngineTest, CodeIsNeverWritableAndGoesWithItsKernel) {
   Launch launch = hot();
   engine->catch_up();
   engine.reset();
-  EXPECT_EQ(permissions_at(fakes->last_bound), "r-xp");
+  const u64 code = reinterpret_cast<u64>(fakes->last_bound.load());
+  EXPECT_TRUE(find_in_process(code, Access::kExecute));
+  EXPECT_FALSE(find_in_process(code, Access::kWrite));
   launch = {};
-  EXPECT_EQ(permissions_at(fakes->last_bound), "");
+  EXPECT_FALSE(find_in_process(code, Access::kRead));
 }
 
 TEST_F(EngineTest, UnloadingAndDestroyingWaitForATranslation) {
