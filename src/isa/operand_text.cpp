@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/substrings.h"
+
 namespace wavetank {
 namespace {
 
@@ -131,7 +133,7 @@ std::string immediate_text(const Instruction& instruction, Gfx gfx) {
   const u16 bits = instruction.immediate;
   if (operation == "s_waitcnt") return waitcnt_text(bits, gfx);
   if (operation == "s_endpgm" && bits == 0) return {};
-  const bool branch = operation.find("branch") != std::string_view::npos || operation == "s_call_b64";
+  const bool branch = contains(operation, "branch") || operation == "s_call_b64";
   return branch || (instruction.format == Format::kSopp && bits <= 64) ? fmt::format("{}", bits)
                                                                        : fmt::format("{:#x}", bits);
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/substrings.h"
 #include "isa/decoder.h"
 #include "isa/opcode_table.h"
 #include "isa/operand_text.h"
@@ -60,7 +61,7 @@ class Writer {
     for (unsigned i = 0; i < count; ++i) text_ += fmt::format("{}{}", bits >> i & 1, i + 1 < count ? ',' : ']');
   }
 
-  bool named(std::string_view part) const { return in_.opcode->mnemonic.find(part) != std::string_view::npos; }
+  bool named(std::string_view part) const { return contains(in_.opcode->mnemonic, part); }
   // The mixed-precision forms use neg_lo and neg_hi as neg and abs.
   bool is_mix() const { return named("_mix"); }
 

@@ -52,8 +52,4 @@ AssemblyLine::AssemblyLine(std::string_view line, unsigned bytes) : text(line), 
   while (!rest.empty()) operands.push_back(take_operand(rest));
 }
 
-bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
-}
-
 }  // namespace wavetank

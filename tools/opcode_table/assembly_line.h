@@ -1,10 +1,11 @@
 #pragma once
 
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "base/substrings.h"
 
 namespace wavetank {
 
@@ -31,7 +32,5 @@ struct AssemblyLine {
   bool has_suffix = false;
   std::vector<OperandText> operands;
 };
-
-bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts);
 
 }  // namespace wavetank

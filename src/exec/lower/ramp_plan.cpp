@@ -26,8 +26,8 @@ RegisterSet id_registers(const CodeTraits& traits) { return low_bits(traits.id_r
 // Whether its address may be a ramp. Then nothing but `emit_transfer` may read it, and under the wave's own EXEC.
 bool is_transfer(const Instruction& instruction) {
   const std::string_view name = instruction.opcode->operation;
-  return instruction.memory.address && !instruction.memory.lds && !contains(name, "_lds") && !contains(name, "_src2") &&
-         !contains(name, "_tr") && !name.ends_with("_block") &&
+  return instruction.memory.address && !instruction.memory.lds && !contains_any(name, {"_lds", "_src2", "_tr"}) &&
+         !name.ends_with("_block") &&
          starts_with_any(name, {"global_load", "global_store", "flat_load", "flat_store", "ds_read", "ds_write"});
 }
 

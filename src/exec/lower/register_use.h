@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bitset>
 
+#include "base/substrings.h"
 #include "exec/lower/emitter.h"
 
 namespace wavetank {
@@ -30,12 +31,6 @@ struct RegisterUse {
 
 // v_addc_co_u32 where nothing reads the carry out.
 inline constexpr Opcode kAddCarry{"", "add_carry_u32"};
-
-inline bool contains(std::string_view name, std::string_view part) { return name.find(part) != std::string_view::npos; }
-
-inline bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
-}
 
 // Whether the operand is a whole lane mask, in the scalar registers from `index` on.
 bool is_mask_at(const CodeTraits& traits, const Operand& operand, u32 index);

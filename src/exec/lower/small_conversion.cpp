@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "base/substrings.h"
 #include "exec/bounds.h"
 #include "exec/lower/register_indexing.h"
 #include "exec/lower/rules.h"
@@ -38,7 +39,7 @@ struct Family {
   u32 count;
   std::vector<NamedFormat> to, from;
 
-  bool is_stochastic() const { return stem.find("_sr") != std::string_view::npos; }
+  bool is_stochastic() const { return contains(stem, "_sr"); }
   Scaling scaling() const {
     return stem.starts_with("v_cvt_scalef32") ? Scaling::kByExponent
            : stem.starts_with("v_cvt_scale")  ? Scaling::kByOtherLane

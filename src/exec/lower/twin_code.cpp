@@ -35,10 +35,6 @@ Scalars scalars_in(const RegisterSet& registers) {
   return scalars;
 }
 
-bool contains_any(std::string_view name, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(parts, [&](std::string_view part) { return contains(name, part); });
-}
-
 // The 64-bit form of a scalar operation that treats each bit by itself.
 const Opcode* wide_form(const Rules& rules, std::string_view name) {
   static const std::map<std::string, Opcode, std::less<>> kForms = [&] {

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "base/substrings.h"
 #include "exec/lower/register_indexing.h"
-#include "exec/lower/register_use.h"
 #include "exec/lower/rules.h"
 #include "semantics/lane_routing.h"
 #include "semantics/modifiers.h"
