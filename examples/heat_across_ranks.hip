@@ -2,8 +2,8 @@
 // exchange the rows along their edges, straight from device memory. The first rank then checks that the whole plate
 // equals, in every bit, what one process computes on the CPU.
 //
-//   hipcc -std=c++17 --offload-arch=gfx90a -ffp-contract=off heat_across_ranks.hip -o heat_across_ranks
-//         $(pkg-config --cflags --libs mpi-cxx)
+//   mpi=$(pkg-config --cflags --libs mpi-cxx)
+//   hipcc -std=c++17 --offload-arch=gfx90a -ffp-contract=off heat_across_ranks.hip $mpi -o heat_across_ranks
 //   mpirun -np 2 wavetank run --check all -- ./heat_across_ranks
 #include <hip/hip_runtime.h>
 #include <mpi.h>

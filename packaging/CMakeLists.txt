@@ -17,6 +17,7 @@ install_output(fish/vendor_completions.d/wavetank.fish completion fish)
 
 install(FILES ../README.md ../LICENSE DESTINATION share/doc/wavetank)
 install(DIRECTORY ../docs DESTINATION share/doc/wavetank)
+install(FILES ../bench/README.md DESTINATION share/doc/wavetank/bench)
 
 # The Debian package. CPack's own shlibs file would list our libhsa-runtime64 too, and so tell other packages that we
 # are the system's HSA runtime.
