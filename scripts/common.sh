@@ -39,6 +39,11 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
 }
 
+# A build that is already configured does not notice that a package has been installed since.
+find_new_packages() {
+  [[ ! -f build/build.ninja ]] || cmake --log-level=WARNING build
+}
+
 has_hip6() {
   [[ -e build/hip-6.3/lib/libamdhip64.so.6 ]]
 }
@@ -53,7 +58,7 @@ install_hip6() {
   echo 'Installing HIP 6.3 (450 MB) from conda-forge in build/hip-6.3' >&2
   micromamba create --yes --quiet --prefix "$PWD/build/hip-6.3" --override-channels --channel conda-forge \
     hip-runtime-amd=6.3.3 rocm-device-libs=6.4.3
-  [[ ! -f build/build.ninja ]] || cmake --log-level=WARNING build
+  find_new_packages
 }
 
 # configure PRESET [CMAKE_OPTION...]
