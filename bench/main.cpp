@@ -32,16 +32,6 @@ struct BestTime {
   }
 };
 
-void finish() {
-  check(hipGetLastError());
-  check(hipDeviceSynchronize());
-}
-
-void run_on_device(const Problem& problem) {
-  launch_on_device(problem.kernel, problem.items);
-  finish();
-}
-
 std::vector<Benchmark> named(std::string_view part) {
   std::vector<Benchmark> found;
   std::string all;

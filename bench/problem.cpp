@@ -91,9 +91,7 @@ void compare(std::string_view name, const Problem& problem, std::span<T> output)
   const std::vector<T> expected(output.begin(), output.end());
   // All ones is a NaN, or a count of -1, so an element that the device skips cannot pass.
   std::memset(output.data(), 0xff, output.size_bytes());
-  launch_on_device(problem.kernel, problem.items);
-  check(hipGetLastError());
-  check(hipDeviceSynchronize());
+  run_on_device(problem);
 
   // The two compilers fuse different multiplications and additions. Integers have no epsilon, so they must be equal.
   const auto [lowest, highest] = std::ranges::minmax(expected);
@@ -107,6 +105,16 @@ void compare(std::string_view name, const Problem& problem, std::span<T> output)
 
 void check(hipError_t status) {
   if (status != hipSuccess) throw Error("HIP failed with {}", hipGetErrorName(status));
+}
+
+void finish() {
+  check(hipGetLastError());
+  check(hipDeviceSynchronize());
+}
+
+void run_on_device(const Problem& problem) {
+  launch_on_device(problem.kernel, problem.items);
+  finish();
 }
 
 std::span<const Benchmark> benchmarks() { return kBenchmarks; }

@@ -15,6 +15,9 @@ namespace wavetank::bench {
 // Throws an Error for anything but success.
 void check(hipError_t status);
 
+// Waits for the launches so far, and checks them.
+void finish();
+
 // Managed memory. The host and the device use the same arrays, so neither gains from better pages or alignment.
 class Arrays {
  public:
@@ -36,6 +39,8 @@ struct Problem {
   Extent items;
   std::variant<std::span<float>, std::span<double>, std::span<int>> output;
 };
+
+void run_on_device(const Problem& problem);
 
 enum class Size { kTiny, kFull };
 
