@@ -8,4 +8,4 @@ target_compile_definitions(random_kernels PRIVATE PRELUDE="${CMAKE_CURRENT_SOURC
 # It looks for the JIT's back end in ../lib, as bin/wavetank does.
 file(CREATE_LINK ../lib ${PROJECT_BINARY_DIR}/tools/lib SYMBOLIC)
 add_dependencies(random_kernels wavetank_jit_backend)
-target_link_libraries(random_kernels PRIVATE wavetank_launch wavetank_test_support ${CMAKE_DL_LIBS})
+target_link_libraries(random_kernels PRIVATE CLI11::CLI11 wavetank_launch wavetank_test_support ${CMAKE_DL_LIBS})

@@ -1,33 +1,17 @@
 // Writes random kernels, builds each for the host and for GPUs, and compares the results bit for bit.
 #include <fmt/format.h>
-#include <getopt.h>
 
+#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <filesystem>
 
-#include "base/error.h"
 #include "base/exit_status.h"
 #include "base/output_file.h"
 #include "generator.h"
-#include "launch/argument_list.h"
 #include "trial.h"
 
 namespace wavetank::random_kernels {
 namespace {
-
-constexpr std::string_view kUsage = R"(Usage: random_kernels [OPTION]...        try new kernels
-       random_kernels [--shrink] FILE    try one that failed again
-
-  --seed N      the first kernel (default: 0)
-  --count N     how many kernels (default: 16)
-  --target T    such as gfx942, "gfx1100 wave64" or "gfx1200 true16"; any number of times (default: all)
-  --share N     build each kernel for only N of the targets, which take turns
-  --flag FLAG   pass it to the compiler for GPUs
-  --keep DIR    where failing kernels are saved (default: failed-kernels)
-  --cache DIR   keep what is compiled there, and use it again
-  --print       print the kernels, and do nothing else
-  --shrink      delete the statements of FILE that the failure does not need, and save the rest beside it
-)";
 
 // Starting a compiler costs as much as a few kernels do.
 constexpr u64 kKernelsInFile = 16;
@@ -39,37 +23,21 @@ struct Options {
   bool print = false, shrink = false;
 };
 
-u64 number_in(const char* text) {
-  const std::vector<u64> numbers = parse_extents(text, "an option");
-  if (numbers.size() != 1) throw Error("'{}' is not one number", text);
-  return numbers.front();
-}
-
-Options read_options(int argc, char** argv) {
-  constexpr option kOptions[] = {
-      {"seed", required_argument, nullptr, 's'},   {"count", required_argument, nullptr, 'c'},
-      {"target", required_argument, nullptr, 't'}, {"share", required_argument, nullptr, 'n'},
-      {"flag", required_argument, nullptr, 'f'},   {"keep", required_argument, nullptr, 'k'},
-      {"cache", required_argument, nullptr, 'a'},  {"print", no_argument, nullptr, 'p'},
-      {"shrink", no_argument, nullptr, 'r'},       {}};
-  Options options;
-  for (int letter = 0; (letter = getopt_long(argc, argv, "", kOptions, nullptr)) != -1;) {
-    if (letter == '?') throw Error("{}", kUsage);
-    if (letter == 's') options.seed = number_in(optarg);
-    if (letter == 'c') options.count = number_in(optarg);
-    if (letter == 'n') options.share = number_in(optarg);
-    if (letter == 't') options.targets.emplace_back(optarg);
-    if (letter == 'f') options.flags.emplace_back(optarg);
-    if (letter == 'k') options.keep = optarg;
-    if (letter == 'a') options.cache = optarg;
-    if (letter == 'p') options.print = true;
-    if (letter == 'r') options.shrink = true;
-  }
-  if (optind < argc) options.file = argv[optind++];
-  if (optind < argc || (options.shrink && options.file.empty())) throw Error("{}", kUsage);
-  if (options.targets.empty()) options.targets = all_targets();
-  if (options.share == 0 || options.share > options.targets.size()) options.share = options.targets.size();
-  return options;
+void declare_options(CLI::App& app, Options& options) {
+  app.option_defaults()->always_capture_default();
+  CLI::Option* file = app.add_option("FILE", options.file, "A kernel that failed, to try again instead of new ones");
+  app.add_flag("--shrink", options.shrink, "Save FILE again without the statements that the failure does not need")
+      ->needs(file);
+  app.add_option("--seed", options.seed, "The first kernel");
+  app.add_option("--count", options.count, "How many kernels")->check(CLI::Range(1, 1'000'000));
+  app.add_option("--share", options.share, "Build each kernel for only so many targets, which take turns; 0 for all");
+  app.add_option("--keep", options.keep, "The folder where failing kernels are saved");
+  app.add_option("--cache", options.cache, "Keep what is compiled in this folder, and use it again");
+  app.add_flag("--print", options.print, "Print the kernels, and do nothing else");
+  app.option_defaults()->always_capture_default(false);
+  app.add_option("--target", options.targets, "Such as gfx942, 'gfx1100 wave64' or 'gfx1200 true16' (default: all)")
+      ->allow_extra_args(false);
+  app.add_option("--flag", options.flags, "Pass it to the compiler for GPUs")->allow_extra_args(false);
 }
 
 std::string kernels_from(u64 seed, u64 count) {
@@ -180,7 +148,17 @@ int main(int argc, char** argv) {
   using namespace wavetank;
   using namespace wavetank::random_kernels;
   try {
-    const Options options = read_options(argc, argv);
+    CLI::App app("Compares random kernels on virtual GPUs with the host");
+    Options options;
+    declare_options(app, options);
+    try {
+      app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      return app.exit(error) == 0 ? kExitSuccess : kExitBadInput;
+    }
+    if (options.targets.empty()) options.targets = all_targets();
+    if (options.share == 0 || options.share > options.targets.size()) options.share = options.targets.size();
+
     if (options.print) {
       fmt::print("{}", kernels_from(options.seed, options.count));
       return kExitSuccess;
