@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "cli/run.h"
+#include "device/version_override.h"
 #include "launch/argument_list.h"
 #include "launch/kernel_search.h"
 #include "runtime/loaded_code.h"
@@ -39,9 +40,9 @@ class KernelJob {
 
   DeviceChoice prepare(std::vector<DeviceDescription> given) {
     if (given.size() > 1) throw Error("a kernel runs on one GPU, but --device gives {}", given.size());
-    DeviceChoice choice = choose_devices_for(std::vector{kernel_.fat_binary()}, std::move(given),
-                                             find_devices(kDefaultDevice).front(), can_execute);
-    image_ = kernel_.image_for(choice.devices.front());
+    DeviceChoice choice =
+        choose_devices_for(std::vector{kernel_.fat_binary()}, std::move(given), default_device(), can_execute);
+    image_ = kernel_.image_for(as_presented(choice.devices.front()));
     if (image_ == nullptr) throw Error("{}", choice.problems.at(0));
 
     const CodeObject& object = *image_->code_object;

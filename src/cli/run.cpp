@@ -12,6 +12,7 @@
 #include "cli/profile_output.h"
 #include "cli/sarif.h"
 #include "cli/terminal.h"
+#include "device/version_override.h"
 #include "engine/compiler.h"
 #include "exec/kernel.h"
 #include "runtime/clock.h"
@@ -217,7 +218,7 @@ Command::Action declare_run(Command& command) {
   command.end_options_at_first_positional();
   return [run_job, program] {
     const auto choose = [&](std::vector<DeviceDescription> given) {
-      return choose_devices_for(*program, std::move(given), find_devices(kDefaultDevice).front(), can_execute);
+      return choose_devices_for(*program, std::move(given), default_device(), can_execute);
     };
     put_runtime_in_environment();
     return run_job({program->front(), choose, *program});

@@ -11,8 +11,14 @@ std::string version_of(const Processor& processor);
 // Whether a device is close enough to pose as the image's processor. Instinct parts differ too much for that.
 bool is_sibling(const Processor& image, const Processor& device);
 
-// As `as_runnable`, with the processor that the variable names, if it is set, and the xnack setting that
-// HSA_XNACK asks for. Throws an Error if the first names no processor.
+// The processor that the variable names, or null if it is not set. Throws an Error if it names none.
+const Processor* overriding_processor();
+
+// The device to run on when nothing else decides: that processor, or else gfx90a.
+DeviceDescription default_device();
+
+// As `as_runnable`, with that processor and the xnack setting that HSA_XNACK asks for. Throws an Error if the device
+// cannot pose as it.
 DeviceDescription as_presented(DeviceDescription device);
 
 }  // namespace wavetank

@@ -64,6 +64,8 @@ std::vector<DeviceDescription> candidates(const std::vector<FatBinary>& fat_bina
       }
     }
   }
+  if (const Processor* named = overriding_processor())
+    std::erase_if(targets, [&](const TargetId& target) { return target.processor != named; });
   std::vector<DeviceDescription> devices;
   for (const TargetId& target : targets)
     if (DeviceDescription device = as_presented(normalised({.arch = target})); fat_binaries.front().fits(device))
@@ -101,7 +103,7 @@ DeviceChoice choose_devices_for(const std::vector<FatBinary>& fat_binaries, std:
   for (DeviceDescription& device : choice.devices) {
     device = as_runnable(std::move(device));
     if (fat_binaries.empty()) continue;
-    for (std::string& problem : check_compatibility(fat_binaries, device).problems)
+    for (std::string& problem : check_compatibility(fat_binaries, as_presented(device)).problems)
       if (std::ranges::count(choice.problems, problem) == 0) choice.problems.push_back(std::move(problem));
   }
   return choice;

@@ -10,7 +10,7 @@ namespace wavetank {
 
 struct DeviceChoice {
   std::vector<DeviceDescription> devices;  // Runnable.
-  std::vector<std::string> problems;       // Why the program has no image for one of them.
+  std::vector<std::string> problems;       // Why the program has no image for one, as it will be presented.
 };
 
 // The devices to run a command on. They are `given`, or if that is empty one that fits the program and its libraries:

@@ -71,7 +71,7 @@ Settings Settings::from_environment() {
   settings.engine = EngineOptions::from_environment();
   try {
     const std::string_view devices = variable(kDevices);
-    for (DeviceDescription& device : find_devices(devices.empty() ? kDefaultDevice : devices)) {
+    for (DeviceDescription& device : devices.empty() ? std::vector{default_device()} : find_devices(devices)) {
       settings.devices.push_back(as_presented(std::move(device)));
     }
   } catch (const Error& error) {

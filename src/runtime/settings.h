@@ -11,7 +11,6 @@
 
 namespace wavetank {
 
-constexpr const char* kDefaultDevice = "gfx90a";
 constexpr u32 kMostThreads = 1024;
 
 // What `wavetank run` tells the runtime of each process that it starts. It travels in the environment, so that the

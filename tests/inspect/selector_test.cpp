@@ -2,8 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include <cstdlib>
 #include <thread>
 
+#include "device/version_override.h"
 #include "inspect/device_choice.h"
 #include "support/gpu_inputs.h"
 
@@ -85,6 +87,29 @@ TEST(ImageRegistry, ThreadsRegisterAndSelectAtOnce) {
   for (const char* target : {"gfx906", "gfx90a", "gfx942", "gfx1100"}) threads.emplace_back(work, target);
   threads.clear();
   EXPECT_TRUE(registry.snapshot().empty());
+}
+
+TEST(DeviceChoice, TakesTheVersionOverrideIntoAccount) {
+  const struct {
+    const char *why, *version, *image;
+    Strings given;
+    const char* presented;
+    size_t problems;
+  } cases[] = {
+      {"it replaces the default", "10.3.0", "gfx1030", {}, "gfx1030", 0},
+      {"it chooses within a family", "10.3.1", "gfx10-3-generic", {}, "gfx1031", 0},
+      {"it makes a sibling's image fit", "10.3.0", "gfx1030", {"rx6600"}, "gfx1030", 0},
+      {"the device's own image then does not", "10.3.0", "gfx1032", {"rx6600"}, "gfx1030", 1},
+      {"a feature that the processor lacks goes", "9.0.0", "gfx900", {"mi50"}, "gfx900:xnack-", 0},
+  };
+  for (const auto& c : cases) {
+    setenv("HSA_OVERRIDE_GFX_VERSION", c.version, 1);
+    const DeviceChoice choice = choose_devices_for(std::vector{built_for(c.image)}, find_all_devices(c.given),
+                                                   default_device(), [](const Processor&) { return true; });
+    EXPECT_EQ(to_string(as_presented(choice.devices.at(0)).arch), c.presented) << c.why;
+    EXPECT_EQ(choice.problems.size(), c.problems) << c.why;
+  }
+  unsetenv("HSA_OVERRIDE_GFX_VERSION");
 }
 
 class DeviceChoiceTest : public testing::Test {
