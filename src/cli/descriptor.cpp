@@ -14,6 +14,7 @@
 #include "cli/json_report.h"
 #include "cli/table.h"
 #include "inspect/descriptor_report.h"
+#include "inspect/field_setting.h"
 
 namespace wavetank {
 namespace {

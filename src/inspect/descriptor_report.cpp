@@ -1,12 +1,9 @@
 #include "inspect/descriptor_report.h"
 
 #include <algorithm>
-#include <charconv>
-#include <limits>
 #include <utility>
 
 #include "base/error.h"
-#include "device/spelling.h"
 #include "inspect/kernel_resources.h"
 
 namespace wavetank {
@@ -66,30 +63,6 @@ std::vector<DescriptorReport> check_descriptors(const CodeObject& object) {
   }
   check_against_metadata(object, reports);
   return reports;
-}
-
-FieldSetting::FieldSetting(std::string_view text) {
-  const std::string plain = plain_name(text);
-  const size_t equals = plain.find('=');
-  if (equals == std::string::npos) throw Error("expected FIELD=VALUE, but found {:?}", text);
-  field = plain.substr(0, equals);
-
-  std::string_view digits = std::string_view(plain).substr(equals + 1);
-  is_negative = digits.starts_with('-');
-  digits.remove_prefix(is_negative);
-  const bool is_hexadecimal = digits.starts_with("0x");
-  digits.remove_prefix(is_hexadecimal ? 2 : 0);
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), magnitude, is_hexadecimal ? 16 : 10);
-  if (error != std::errc() || end != digits.end())
-    throw Error("the value in {:?} is not a whole number of at most 64 bits", text);
-}
-
-void FieldSetting::apply(KernelDescriptor& descriptor) const {
-  const DescriptorField* found = find_descriptor_field(field, descriptor.processor().gfx);
-  const bool is_signed = found && found->unit == DescriptorField::Unit::kSignedBytes;
-  const u64 most = is_signed ? u64{std::numeric_limits<i64>::max()} + is_negative : is_negative ? 0 : magnitude;
-  if (found && magnitude > most) throw Error("{}{} does not fit {}", is_negative ? "-" : "", magnitude, field);
-  descriptor.set_field(field, is_negative ? -magnitude : magnitude);
 }
 
 }  // namespace wavetank

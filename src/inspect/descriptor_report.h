@@ -18,15 +18,4 @@ struct DescriptorReport {
 // In the order of CodeObject::kernels().
 std::vector<DescriptorReport> check_descriptors(const CodeObject& object);
 
-// A FIELD=VALUE argument. The value is decimal, or hexadecimal after 0x, and may be negative.
-struct FieldSetting {
-  explicit FieldSetting(std::string_view text);
-  // Throws an Error if the descriptor lacks the field, or the value does not fit it.
-  void apply(KernelDescriptor& descriptor) const;
-
-  std::string field;
-  u64 magnitude = 0;
-  bool is_negative = false;
-};
-
 }  // namespace wavetank

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <optional>
 #include <vector>
 
 #include "base/bits.h"
 #include "base/error.h"
+#include "base/whole_number.h"
 #include "device/spelling.h"
 
 namespace wavetank {
@@ -35,20 +35,9 @@ constexpr ScalarType kScalarTypes[] = {
     {"bool", kBool, 1, "|b1", ""},
 };
 
-struct WholeNumber {
-  bool negative = false, hexadecimal = false, overflows = false;
-  u64 magnitude = 0;
-};
-
 std::optional<WholeNumber> whole_number(std::string_view text) {
   if (text == "true" || text == "false") return WholeNumber{.magnitude = text == "true" ? 1U : 0U};
-  WholeNumber number{.negative = text.starts_with('-')};
-  if (number.negative || text.starts_with('+')) text.remove_prefix(1);
-  number.hexadecimal = text.starts_with("0x");
-  if (number.hexadecimal) text.remove_prefix(2);
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number.magnitude, number.hexadecimal ? 16 : 10);
-  number.overflows = error == std::errc::result_out_of_range;
-  return error != std::errc::invalid_argument && end == text.end() ? std::optional(number) : std::nullopt;
+  return parse_whole_number(text);
 }
 
 u64 integer_bits(const ScalarType& type, const std::string& text) {
