@@ -1,12 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/error.h"
+#include "base/json_input.h"
 #include "device/description.h"
 #include "device/spelling.h"
 
@@ -14,68 +13,50 @@ namespace wavetank {
 namespace {
 
 using Json = nlohmann::ordered_json;
+using Member = JsonMember<Json>;
 using Device = DeviceDescription;
-
-[[noreturn]] void throw_expected(std::string_view what, const Json& value) {
-  throw Error("must be {}, but is {}", what,
-              value.is_structured() ? fmt::format("an {}", value.type_name()) : value.dump());
-}
-
-std::string read_text(const Json& value) {
-  if (!value.is_string()) throw_expected("a string", value);
-  return value;
-}
-
-template <typename T>
-T read_number(const Json& value) {
-  constexpr u64 kMost = std::numeric_limits<T>::max();
-  // Scripts that compute a value often write it as 104.0.
-  const f64 real = value.is_number_float() ? value.get<f64>() : -1;
-  const bool is_whole = value.is_number_unsigned() || (real >= 0 && real < 0x1p64 && real == std::floor(real));
-  if (!is_whole || value.get<u64>() > kMost) throw_expected(fmt::format("a whole number from 0 to {}", kMost), value);
-  return value;
-}
 
 struct Key {
   std::string_view name;
-  void (*read)(Device&, const Json&);
+  void (*read)(Device&, const Member&);
   Json (*write)(const Device&);  // Null leaves the key out.
 };
 
 Json unless_zero(u64 value) { return value != 0 ? Json(value) : Json(); }
 
-template <auto Member, u32 kLeast = 1>
+template <auto Field, u32 kLeast = 1>
 constexpr Key number_key(std::string_view name) {
-  using T = std::remove_reference_t<decltype(Device().*Member)>;
-  return {name, [](Device& device, const Json& value) { device.*Member = std::max<T>(read_number<T>(value), kLeast); },
-          [](const Device& device) { return unless_zero(device.*Member); }};
+  using T = std::remove_reference_t<decltype(Device().*Field)>;
+  return {name, [](Device& device, const Member& member) { device.*Field = std::max<T>(member.number<T>(), kLeast); },
+          [](const Device& device) { return unless_zero(device.*Field); }};
 }
 
-template <auto Member>
+template <auto Field>
 constexpr Key text_key(std::string_view name) {
-  return {name, [](Device& device, const Json& value) { device.*Member = read_text(value); },
-          [](const Device& device) { return Json(device.*Member); }};
+  return {name, [](Device& device, const Member& member) { device.*Field = member.text(); },
+          [](const Device& device) { return Json(device.*Field); }};
 }
 
-void read_arch(Device& device, const Json& value) {
-  const std::string text = read_text(value);
+void read_arch(Device& device, const Member& member) {
+  const std::string text = member.text();
   try {
     device.arch = parse_target_id(text);
   } catch (const Error& error) {
-    throw Error("is not a target ID: {}", error.what());
+    throw Error("{} is not a target ID: {}", member.key, error.what());
   }
 }
 
-void read_aspects(Device& device, const Json& value) {
-  if (!value.is_array() || !std::ranges::all_of(value, &Json::is_string)) throw_expected("an array of strings", value);
-  device.aspects = value;
+void read_aspects(Device& device, const Member& member) {
+  if (!member.value.is_array() || !std::ranges::all_of(member.value, &Json::is_string))
+    member.throw_expected("an array of strings");
+  device.aspects = member.value;
   // An empty member would be filled from the processor, which an empty list does not ask for.
   if (device.aspects.empty()) device.aspects.emplace_back();
 }
 
-void read_type(Device& device, const Json& value) {
-  const std::optional<DeviceType> type = find_device_type(read_text(value));
-  if (!type) throw_expected("gpu, cpu or accelerator", value);
+void read_type(Device& device, const Member& member) {
+  const std::optional<DeviceType> type = find_device_type(member.text());
+  if (!type) member.throw_expected("gpu, cpu or accelerator");
   device.type = *type;
 }
 
@@ -108,24 +89,18 @@ Device read_device(const Json& object) {
   Device device;
   for (const auto& [name, value] : object.items()) {
     const Key& key = known_key(name);
-    try {
-      key.read(device, value);
-    } catch (const Error& error) {
-      throw Error("{} {}", key.name, error.what());
-    }
+    key.read(device, {key.name, value});
   }
   return normalised(std::move(device));
 }
 
 Json parse(std::string_view text) {
-  constexpr int kDeepest = 8;
   // The library takes quadratic time over the items of one array or object.
   constexpr u32 kMostItems = 1024;
   // Of the arrays and objects that are open, by depth.
-  std::set<std::string> keys[kDeepest + 2];
-  u32 items[kDeepest + 2] = {};
+  std::set<std::string> keys[kDeepestJson + 1];
+  u32 items[kDeepestJson + 1] = {};
   const auto check = [&](int depth, Json::parse_event_t event, const Json& value) {
-    if (depth > kDeepest) throw Error("the JSON is nested too deeply: the limit is {} levels", kDeepest);
     const bool opens = event == Json::parse_event_t::object_start || event == Json::parse_event_t::array_start;
     if ((opens || event == Json::parse_event_t::value) && ++items[depth] > kMostItems)
       throw Error("the JSON has an array or object of more than {} items", kMostItems);
@@ -137,11 +112,7 @@ Json parse(std::string_view text) {
       throw Error("the key {} is given twice", value.dump());
     return true;
   };
-  try {
-    return Json::parse(text, check);
-  } catch (const Json::exception& error) {
-    throw Error("not valid JSON: {}", error.what());
-  }
+  return parse_json<Json>(text, check);
 }
 
 }  // namespace

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
-#include <iomanip>
-#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/json_input.h"
 #include "base/text_file.h"
 #include "binary/demangle.h"
 
@@ -15,36 +14,26 @@ namespace wavetank {
 namespace {
 
 using Json = nlohmann::json;
+using Member = JsonMember<Json>;
 
 constexpr const char* kVersionKey = "wavetank_baseline";
 constexpr u32 kVersion = 1;
 constexpr size_t kLimitMib = 1024;
-constexpr int kDeepest = 8;
-
-std::string read_text(const std::string& key, const Json& value) {
-  if (!value.is_string()) throw Error("{} must be a string, not {}", key, value.type_name());
-  return value;
-}
-
-u32 read_number(const std::string& key, const Json& value) {
-  if (!value.is_number_unsigned() || value > std::numeric_limits<u32>::max())
-    throw Error("{} must be a whole number from 0 to {}", key, std::numeric_limits<u32>::max());
-  return value;
-}
 
 KernelRecord read_record(const Json& entry) {
   if (!entry.contains("symbol") || !entry.contains("target")) throw Error("expected an object with symbol and target");
   KernelRecord record;
   for (const auto& [key, value] : entry.items()) {
+    const Member member{key, value};
     const auto metric = std::ranges::find(all_metrics(), key, &MetricInfo::key);
     if (metric != all_metrics().end())
-      record[metric->metric] = read_number(key, value);
+      record[metric->metric] = member.number<u32>();
     else if (key == "symbol")
-      record.symbol = read_text(key, value);
+      record.symbol = member.text();
     else if (key == "target")
-      record.target = parse_target_id(read_text(key, value));
+      record.target = parse_target_id(member.text());
     else if (key == "code_crc")
-      record.code_crc = read_number(key, value);
+      record.code_crc = member.number<u32>();
     else
       throw Error("unknown key {:?}", key);
   }
@@ -52,19 +41,10 @@ KernelRecord read_record(const Json& entry) {
   return record;
 }
 
-// A level of nesting is one byte of text, and 60 of a document. So a first pass, which keeps nothing, checks the depth.
-Json parse(const std::string& text) {
-  const Json nothing = Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
-    if (depth > kDeepest) throw Error("the JSON is nested too deeply: the limit is {} levels", kDeepest);
-    return false;
-  });
-  return Json::parse(text);
-}
-
 Snapshot read_document(const Json& document) {
   if (!document.contains(kVersionKey))
     throw Error("not a baseline, since it lacks the key {}; gate --write-baseline makes one", kVersionKey);
-  if (const u32 version = read_number(kVersionKey, document[kVersionKey]); version != kVersion)
+  if (const u32 version = Member{kVersionKey, document[kVersionKey]}.number<u32>(); version != kVersion)
     throw Error("the baseline has format version {}, but this wavetank reads version {}", version, kVersion);
   if (!document.contains("kernels") || !document["kernels"].is_array()) throw Error("kernels must be an array");
 
@@ -96,9 +76,7 @@ std::string baseline_text(const Snapshot& snapshot) {
 
 Snapshot read_baseline(const std::string& path) {
   try {
-    return read_document(parse(read_text_file(path, kLimitMib)));
-  } catch (const Json::exception& error) {
-    throw Error("{}: not valid JSON: {}", path, error.what());
+    return read_document(parse_json<Json>(read_text_file(path, kLimitMib)));
   } catch (const Error& error) {
     throw Error("{}: {}", path, error.what());
   }
