@@ -12,10 +12,10 @@ namespace {
 constexpr size_t kFileLimitMib = 4;
 
 bool looks_like_json(std::string_view text) {
-  const size_t start = text.find_first_not_of(" \t\r\n");
-  if (start == std::string_view::npos) return false;
+  text = trimmed(text);
+  if (!text.starts_with('[')) return text.starts_with('{');
   // A pasted terminal session may also open with a bracket: "[me@login ~]$ rocminfo".
-  return text[start] == '{' || (text[start] == '[' && text.find("Agent ") == std::string_view::npos);
+  return trimmed(text.substr(1)).starts_with('{') || text.find("Agent ") == std::string_view::npos;
 }
 
 std::vector<DeviceDescription> read_device_file(const std::string& path) {

@@ -9,6 +9,7 @@
 #include "base/json_input.h"
 #include "base/text_file.h"
 #include "binary/demangle.h"
+#include "device/spelling.h"
 
 namespace wavetank {
 namespace {
@@ -84,9 +85,12 @@ Snapshot read_baseline(const std::string& path) {
 
 bool looks_like_baseline(const std::string& path) {
   std::error_code ignored;
-  std::string word;
-  if (std::filesystem::is_regular_file(path, ignored)) std::ifstream(path) >> std::setw(4) >> word;
-  return word.starts_with('{') || word.starts_with(kByteOrderMark);
+  if (!std::filesystem::is_regular_file(path, ignored)) return false;
+  char start[4096] = {};
+  std::ifstream(path).read(start, sizeof start - 1);
+  const std::string_view text = trimmed(start);  // A binary soon has a NUL, which ends it.
+  return text.starts_with('{') || text.starts_with(kByteOrderMark) ||
+         text.find(fmt::format("\"{}\"", kVersionKey)) != std::string_view::npos;
 }
 
 }  // namespace wavetank

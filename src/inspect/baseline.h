@@ -12,7 +12,7 @@ std::string baseline_text(const Snapshot& snapshot);
 // Throws an Error that names the file, the entry and the key at fault.
 Snapshot read_baseline(const std::string& path);
 
-// Whether a file starts as JSON does, and so is no binary.
+// Whether a file is meant as one, even if a comment or a merge conflict comes first.
 bool looks_like_baseline(const std::string& path);
 
 }  // namespace wavetank

@@ -210,6 +210,8 @@ TEST_F(GateTest, DiffListsWhatChanged) {
   EXPECT_THAT(run_wavetank({"diff", before, after}).out, HasSubstr("VGPR spills 0 -> "));
   EXPECT_EQ(run_wavetank({"diff", after, after}).out, "Kernels that differ: 0 of 4\n");
   EXPECT_EQ(run_wavetank({"diff", inputs / "absent", after}).status, 2);
+  const std::string commented = inputs.write("commented", "// Ours\n" + test::read_file(inputs / "baseline.json"));
+  EXPECT_THAT(run_wavetank({"diff", commented, after}).err, HasSubstr("not valid JSON"));
 }
 
 }  // namespace

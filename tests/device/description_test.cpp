@@ -105,6 +105,7 @@ TEST(DeviceDescription, IsNormalised) {
   const DeviceDescription usual = one(R"({"arch": "gfx950"})");
   EXPECT_EQ(one(R"({"arch": "gfx950", "num_cu": 256.0})"), usual);
   EXPECT_EQ(usual.name, "gfx950");
+  EXPECT_EQ(one(R"([{"arch": "gfx950", "name": "Agent 2"}])").name, "Agent 2") << "it is not rocminfo's output";
   EXPECT_EQ(usual.max_threads_per_cu, 2048);
   EXPECT_EQ(usual.max_shared_memory_per_block, 160 * 1024);
   EXPECT_THAT(usual.aspects, ElementsAre("atomic64", "fp16", "fp64", "gpu", "matrix"));
