@@ -18,6 +18,13 @@ class Allowance {
     if (spent_ / kPasses > whole_.size()) refuse();
   }
 
+  // Reads a string of `table`, and spends its length.
+  std::string_view c_string(ByteView table, u64 offset, std::string_view what) {
+    const std::string_view text = table.c_string(offset, what);
+    spend(text.size());
+    return text;
+  }
+
  private:
   [[noreturn]] void refuse() const;
 

@@ -145,16 +145,11 @@ Bundle read_offload_binary(ByteView bytes) {
 
   std::string_view triple, arch;
   Allowance allowance(bytes, "strings");
-  const auto string_at = [&](u64 offset, std::string_view what) {
-    const std::string_view text = bytes.c_string(offset, what);
-    allowance.spend(text.size());
-    return text;
-  };
   for (u64 i = 0; i < entry.string_count; ++i) {
     const auto string = bytes.read<OffloadString>(entry.strings_offset + i * sizeof(OffloadString), "a string entry");
-    const std::string_view key = string_at(string.key_offset, "a key");
-    if (key == "triple") triple = string_at(string.value_offset, "a triple");
-    if (key == "arch") arch = string_at(string.value_offset, "a target ID");
+    const std::string_view key = allowance.c_string(bytes, string.key_offset, "a key");
+    if (key == "triple") triple = allowance.c_string(bytes, string.value_offset, "a triple");
+    if (key == "arch") arch = allowance.c_string(bytes, string.value_offset, "a target ID");
   }
   std::string id = fmt::format("{}-{}--{}", offload_kind_name(entry.offload_kind), triple, arch);
   return {{{std::move(id), entry.image_offset, entry.image_size}}, header.size};

@@ -181,10 +181,10 @@ std::vector<Segment> CodeObject::segments() const {
   return segments;
 }
 
-Symbol CodeObject::symbol_at(const Elf64_Shdr& table, u64 index) const {
+Symbol CodeObject::symbol_at(const Elf64_Shdr& table, u64 index, Allowance& names) const {
   const auto entry = elf_.contents(table).read<Elf64_Sym>(index * sizeof(Elf64_Sym), "a symbol");
   Symbol symbol{
-      .name = elf_.contents(elf_.section(table.sh_link)).c_string(entry.st_name, "a symbol's name"),
+      .name = names.c_string(elf_.contents(elf_.section(table.sh_link)), entry.st_name, "a symbol's name"),
       .address = entry.st_value,
       .size = entry.st_size,
       .type = symbol_type(ELF64_ST_TYPE(entry.st_info)),
@@ -206,8 +206,8 @@ std::vector<Symbol> CodeObject::symbols_in(const Elf64_Shdr* table) const {
   const u64 count = table != nullptr ? elf_.contents(*table).size() / sizeof(Elf64_Sym) : 0;
   std::vector<Symbol> symbols;
   symbols.reserve(count);
-  Allowance allowance(bytes(), "symbols' names");
-  for (u64 i = 1; i < count; ++i) allowance.spend(symbols.emplace_back(symbol_at(*table, i)).name.size());
+  Allowance names(bytes(), "symbols' names");
+  for (u64 i = 1; i < count; ++i) symbols.push_back(symbol_at(*table, i, names));
   return symbols;
 }
 
@@ -220,14 +220,20 @@ std::vector<Symbol> CodeObject::dynamic_symbols() const { return symbols_in(elf_
 
 std::vector<Relocation> CodeObject::dynamic_relocations() const {
   std::vector<Relocation> relocations;
+  // Any number of relocations may name one symbol, so each is read once.
+  std::map<std::pair<u32, u64>, Symbol> symbols;
+  Allowance names(bytes(), "symbols' names");
   for (const Elf64_Shdr& section : elf_.sections()) {
     if (section.sh_type != SHT_RELA || (section.sh_flags & SHF_ALLOC) == 0) continue;
     const ByteView table = elf_.contents(section);
     for (u64 at = 0; at < table.size(); at += sizeof(Elf64_Rela)) {
       const auto entry = table.read<Elf64_Rela>(at, "a relocation");
       Relocation relocation{entry.r_offset, Relocation::Type(ELF64_R_TYPE(entry.r_info)), {}, entry.r_addend};
-      if (const u64 index = ELF64_R_SYM(entry.r_info); index != 0)
-        relocation.symbol = symbol_at(elf_.section(section.sh_link), index);
+      if (const u64 index = ELF64_R_SYM(entry.r_info); index != 0) {
+        const auto [known, is_new] = symbols.try_emplace({section.sh_link, index});
+        if (is_new) known->second = symbol_at(elf_.section(section.sh_link), index, names);
+        relocation.symbol = known->second;
+      }
       relocations.push_back(relocation);
     }
   }

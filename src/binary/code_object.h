@@ -10,6 +10,9 @@
 
 namespace wavetank {
 
+class Allowance;
+class KernelDescriptor;
+
 // Addresses below are the file's own: a loader adds its base. In an unlinked object they are offsets in a section.
 
 struct Segment {
@@ -83,7 +86,7 @@ class CodeObject {
   ByteView contents(const Symbol& symbol) const;
 
  private:
-  Symbol symbol_at(const Elf64_Shdr& table, u64 index) const;
+  Symbol symbol_at(const Elf64_Shdr& table, u64 index, Allowance& names) const;
   std::vector<Symbol> symbols_in(const Elf64_Shdr* table) const;
 
   ElfFile elf_;

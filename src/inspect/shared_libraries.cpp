@@ -55,9 +55,8 @@ bool imports_registration(const ElfFile& elf) {
   for (u64 at = 0; symbols.holds(at, sizeof(Elf64_Sym)); at += sizeof(Elf64_Sym)) {
     const auto symbol = symbols.read<Elf64_Sym>(at, "a symbol");
     if (symbol.st_shndx != SHN_UNDEF) continue;
-    const std::string_view name = names.c_string(symbol.st_name, "a name");
+    const std::string_view name = allowance.c_string(names, symbol.st_name, "a name");
     if (std::ranges::count(kRegistrationFunctions, name) != 0) return true;
-    allowance.spend(name.size());
   }
   return false;
 }
@@ -78,11 +77,7 @@ std::optional<DynamicFile> read_dynamic_file(const std::string& path, const std:
     Allowance allowance(elf.bytes(), "libraries' names");
     for (u64 at = 0; entries.holds(at, sizeof(Elf64_Dyn)); at += sizeof(Elf64_Dyn)) {
       const auto entry = entries.read<Elf64_Dyn>(at, "a dynamic entry");
-      const auto text = [&] {
-        const std::string_view name = names.c_string(entry.d_un.d_val, "a name");
-        allowance.spend(name.size());
-        return name;
-      };
+      const auto text = [&] { return allowance.c_string(names, entry.d_un.d_val, "a name"); };
       if (entry.d_tag == DT_NULL) break;
       if (entry.d_tag == DT_NEEDED) file.needed.emplace_back(text());
       if (entry.d_tag == DT_SONAME) file.soname = text();
