@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "base/allowance.h"
+#include "binary/kernel_descriptor.h"
 
 namespace wavetank {
 namespace {
@@ -16,8 +17,7 @@ constexpr u8 kSymbolTypeVersion2Kernel = 10;
 constexpr u32 kNoteIsaVersion = 3, kNoteHsail = 2;
 constexpr u32 kFlagXnackVersion2 = 1;
 constexpr std::string_view kDescriptorSuffix = ".kd";
-constexpr u64 kDescriptorSize = 64, kVersion2HeaderSize = 256;
-constexpr u64 kEntryOffsetAt = 16;  // In both.
+constexpr u64 kEntryOffsetAt = 16;  // In a descriptor, and in version 2's header.
 
 unsigned read_version(const ElfFile& elf) {
   const Elf64_Ehdr& header = elf.header();
@@ -256,13 +256,19 @@ std::vector<KernelCode> CodeObject::kernels() const {
 
     KernelCode kernel{.name = symbol.name, .symbol = symbol.name, .descriptor_address = symbol.address};
     if (is_descriptor) kernel.name.remove_suffix(kDescriptorSuffix.size());
-    symbol.size = is_version_2 ? kVersion2HeaderSize : kDescriptorSize;
+    symbol.size = is_version_2 ? KernelDescriptor::kVersion2HeaderSize : KernelDescriptor::kSize;
     kernel.descriptor = contents(symbol);
     finder.find(symbol, kernel);
     kernels.push_back(kernel);
   }
   std::ranges::sort(kernels, {}, [](const KernelCode& kernel) { return kernel.descriptor.file_offset(); });
   return kernels;
+}
+
+KernelDescriptor CodeObject::descriptor_of(const KernelCode& kernel) const {
+  return kernel.descriptor.size() == KernelDescriptor::kSize
+             ? KernelDescriptor(*target_.processor, kernel.descriptor)
+             : KernelDescriptor::from_v2_header(*target_.processor, kernel.descriptor);
 }
 
 }  // namespace wavetank

@@ -82,6 +82,8 @@ class CodeObject {
   std::vector<Relocation> dynamic_relocations() const;
   // In the order of their descriptors. They come from the symbols, so they need no metadata.
   std::vector<KernelCode> kernels() const;
+  // In version 2, the same settings from its header.
+  KernelDescriptor descriptor_of(const KernelCode& kernel) const;
   // The bytes of a defined symbol.
   ByteView contents(const Symbol& symbol) const;
 

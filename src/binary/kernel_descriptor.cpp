@@ -103,7 +103,7 @@ KernelDescriptor KernelDescriptor::from_v2_header(const Processor& processor, By
   } kMoves[] = {{64, 0, 4}, {60, 4, 4}, {72, 8, 4}, {16, 16, 8}, {48, 48, 9}};
   constexpr unsigned kProperties = 56, kWave32Bit = 10, kDynamicStackBit = 20;
 
-  header = header.slice(0, 256, "a version 2 kernel header");
+  header = header.slice(0, kVersion2HeaderSize, "a version 2 kernel header");
   std::array<u8, kSize> bytes{};
   for (const auto& move : kMoves) std::copy_n(header.data() + move.from, move.size, &bytes[move.to]);
   bytes[kProperties] &= low_bits(7);

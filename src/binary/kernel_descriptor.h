@@ -15,12 +15,12 @@ namespace wavetank {
 // The 64 bytes that tell the hardware how to start a kernel's waves. It keeps every bit, valid or not.
 class KernelDescriptor {
  public:
-  static constexpr size_t kSize = 64;
+  static constexpr size_t kSize = 64, kVersion2HeaderSize = 256;
 
   // Copies the first 64 bytes. Throws an Error if there are fewer.
   KernelDescriptor(const Processor& processor, ByteView bytes);
 
-  // The same settings, from the 256-byte header that precedes a kernel's code in code object version 2.
+  // The same settings, from the header that precedes a kernel's code in code object version 2.
   static KernelDescriptor from_v2_header(const Processor& processor, ByteView header);
 
   const Processor& processor() const { return *processor_; }

@@ -47,12 +47,9 @@ void check_against_metadata(const CodeObject& object, std::vector<DescriptorRepo
 }  // namespace
 
 std::vector<DescriptorReport> check_descriptors(const CodeObject& object) {
-  const Processor& processor = *object.target().processor;
   std::vector<DescriptorReport> reports;
   for (const KernelCode& kernel : object.kernels()) {
-    const KernelDescriptor descriptor = object.version() == 2
-                                            ? KernelDescriptor::from_v2_header(processor, kernel.descriptor)
-                                            : KernelDescriptor(processor, kernel.descriptor);
+    const KernelDescriptor descriptor = object.descriptor_of(kernel);
     reports.push_back({kernel, descriptor, descriptor.errors(), descriptor.notes()});
     // Version 2 had rules of its own: compilers filled in fields that are now left to the command processor.
     if (object.version() == 2) {

@@ -13,8 +13,7 @@ std::pair<u16, u64> place_of(const FunctionCode& function) { return {function.se
 
 u32 wave_size_of(const CodeObject& object, const KernelCode& kernel) {
   const Processor& processor = *object.target().processor;
-  const u32 stated = object.version() == 2 ? KernelDescriptor::from_v2_header(processor, kernel.descriptor).wave_size()
-                                           : KernelDescriptor(processor, kernel.descriptor).wave_size();
+  const u32 stated = object.descriptor_of(kernel).wave_size();
   return processor.has_wave_size(stated) ? stated : processor.default_wave_size();
 }
 

@@ -114,9 +114,7 @@ std::vector<KernelResources> ResourceReader::read(const CodeObject& object) {
     kernel.name = demangled(kernel.symbol);
     kernel.target = object.target();
     kernel.code_bytes = code.code.size();
-    const KernelDescriptor descriptor = code.descriptor.size() == KernelDescriptor::kSize
-                                            ? KernelDescriptor(processor, code.descriptor)
-                                            : KernelDescriptor::from_v2_header(processor, code.descriptor);
+    const KernelDescriptor descriptor = object.descriptor_of(code);
     take_descriptor(descriptor, kernel);
     if (const auto found = by_symbol.find(code.symbol); found != by_symbol.end()) {
       take_metadata(*found->second, exact_vgprs.of(*found->second), kernel);

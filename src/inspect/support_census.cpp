@@ -135,7 +135,7 @@ void SupportCensus::add(const Image& image) {
 
   const Processor& processor = *image.code_object->target().processor;
   for (const KernelCode& kernel : image.code_object->kernels()) {
-    const KernelDescriptor descriptor(processor, kernel.descriptor);
+    const KernelDescriptor descriptor = image.code_object->descriptor_of(kernel);
     try {
       check_descriptor(descriptor);
     } catch (const Error& error) {
