@@ -132,9 +132,8 @@ void KernelDescriptor::set_field(std::string_view name, u64 value) {
   if (!field) {
     if (const Generations others = generations_with_field(name); others.bits != 0)
       throw Error("{} has no field {}; it exists on {}", processor_->name, name, to_string(others));
-    std::vector<std::string_view> known;
-    for (const DescriptorField& each : descriptor_fields()) known.push_back(each.name);
-    throw Error("unknown descriptor field {:?}; the nearest is {}", name, nearest_name(name, known));
+    throw Error("unknown descriptor field {:?}; the nearest is {}", name,
+                nearest_name(name, descriptor_fields(), &DescriptorField::name));
   }
   const u64 most = low_bits(field->width);
   if (value > most) throw Error("{} does not fit {}, which holds 0 to {} on {}", value, name, most, processor_->name);

@@ -79,9 +79,7 @@ constexpr Key kKeys[] = {
 const Key& known_key(std::string_view name) {
   const Key* key = std::ranges::find(kKeys, plain_name(name), &Key::name);
   if (key != std::end(kKeys)) return *key;
-  std::vector<std::string_view> known;
-  for (const Key& each : kKeys) known.push_back(each.name);
-  throw Error("unknown key {:?}; the nearest is {}", name, nearest_name(name, known));
+  throw Error("unknown key {:?}; the nearest is {}", name, nearest_name(name, kKeys, &Key::name));
 }
 
 Device read_device(const Json& object) {

@@ -31,9 +31,8 @@ std::vector<DeviceDescription> read_device_file(const std::string& path) {
   std::vector<std::string> known;
   for (const Product& product : all_products()) known.push_back(short_name(product));
   for (const Processor& processor : all_processors()) known.emplace_back(processor.name);
-  const std::vector<std::string_view> views(known.begin(), known.end());
   throw Error("unknown device {:?}: it is not a processor, a product or a file; the nearest name is {}", argument,
-              nearest_name(plain_name(argument), views));
+              nearest_name(plain_name(argument), known));
 }
 
 }  // namespace

@@ -6,23 +6,6 @@
 #include <vector>
 
 namespace wavetank {
-namespace {
-
-size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    size_t diagonal = row[0]++;
-    for (size_t i = 1; i < row.size(); ++i) {
-      const size_t replaced = diagonal + (letter != to[i - 1]);
-      diagonal = row[i];
-      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
-    }
-  }
-  return row.back();
-}
-
-}  // namespace
 
 std::string plain_name(std::string_view typed) {
   std::string plain;
@@ -37,10 +20,19 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kSpace) + 1);
 }
 
-std::string_view nearest_name(std::string_view typed, std::span<const std::string_view> names) {
+size_t edit_distance(std::string_view typed, std::string_view name) {
   constexpr size_t kLongerThanAnyName = 64;
-  typed = typed.substr(0, kLongerThanAnyName);
-  return std::ranges::min(names, {}, [&](std::string_view name) { return edit_distance(typed, name); });
+  std::vector<size_t> row(name.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : typed.substr(0, kLongerThanAnyName)) {
+    size_t diagonal = row[0]++;
+    for (size_t i = 1; i < row.size(); ++i) {
+      const size_t replaced = diagonal + (letter != name[i - 1]);
+      diagonal = row[i];
+      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+    }
+  }
+  return row.back();
 }
 
 }  // namespace wavetank

@@ -1,7 +1,6 @@
 #include "device/target_id.h"
 
 #include <algorithm>
-#include <vector>
 
 #include "base/bits.h"
 #include "base/error.h"
@@ -27,9 +26,8 @@ char sign(Feature setting) { return setting == Feature::kOn ? '+' : '-'; }
 
 const Processor& known_processor(std::string_view name) {
   if (const Processor* processor = find_processor(name)) return *processor;
-  std::vector<std::string_view> known;
-  for (const Processor& processor : all_processors()) known.push_back(processor.name);
-  throw Error("unknown processor {:?}; the nearest is {}", name, nearest_name(name, known));
+  throw Error("unknown processor {:?}; the nearest is {}", name,
+              nearest_name(name, all_processors(), &Processor::name));
 }
 
 void set_feature(TargetId& target, std::string_view word) {

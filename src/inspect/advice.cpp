@@ -68,9 +68,8 @@ std::string on_vgpr_spills(const KernelResources& kernel) {
   const bool is_at_budget = kernel.demand.vgprs + kUnusedAtCap > budget;
   if (is_at_budget && budget < max_vgprs(processor)) return on_launch_bound(kernel);
   if (is_at_budget || (processor.has_unified_vgprs() && kernel.vgprs + kUnusedAtCap > kNameableVgprs))
-    return "It spills with all the VGPRs that a wave can have, so no launch bound helps. Split the kernel, unroll "
-           "less, "
-           "or keep fewer values alive at once.";
+    return "It spills with all the VGPRs that a wave can have, so no launch bound helps. Split the kernel, "
+           "unroll less, or keep fewer values alive at once.";
   return fmt::format(
       "It spills at {} registers, though its launch bound allows {}. Check that it is built with optimisation, and "
       "lower any minimum occupancy: the second argument of __launch_bounds__ or Kokkos::LaunchBounds, or "
