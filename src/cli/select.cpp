@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "base/printable.h"
@@ -41,7 +42,7 @@ void print_json(const Report& report, const std::vector<std::string>& errors) {
   }
   Json files = Json::array();
   for (const Coverage::Row& row : report.coverage.rows) {
-    Json targets = Json::object();
+    std::map<std::string, std::string_view> targets;  // A Json would search all its keys for each new one.
     for (size_t i = 0; i < row.extents.size(); ++i) targets[report.coverage.targets[i]] = to_string(row.extents[i]);
     files.push_back({{"file", row.file}, {"targets", targets}});
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "device/version_override.h"
 
@@ -85,26 +86,44 @@ std::vector<TargetId> all_settings(const TargetId& target) {
   return settings;
 }
 
-Coverage::Extent extent_of(const FatBinaries& file, const ImageTarget& target) {
-  bool some = false, all = true;
-  const auto count = [&](bool is_covered) {
-    some |= is_covered;
-    all &= is_covered;
-  };
-  for (const FatBinary* fat_binary : file) {
-    if (target.id)
-      for (const TargetId& setting : all_settings(*target.id)) count(fat_binary->fits({.arch = setting}));
-    else
-      count(std::ranges::count(fat_binary->images, target.name, &ImageTarget::name) != 0);
+Coverage::Extent extent_of(size_t covered, size_t all) {
+  return covered == all ? Coverage::Extent::kFull
+         : covered != 0 ? Coverage::Extent::kPartial
+                        : Coverage::Extent::kMissing;
+}
+
+Coverage::Extent extent_for(const FatBinaries& file, const TargetId& target) {
+  const std::vector<TargetId> settings = all_settings(target);
+  size_t covered = 0;
+  for (const FatBinary* fat_binary : file)
+    for (const TargetId& setting : settings) covered += fat_binary->fits({.arch = setting});
+  return extent_of(covered, file.size() * settings.size());
+}
+
+// Labels are free text, so a file may have as many as it has images. None may cost a pass over the file.
+std::vector<Coverage::Extent> extents_for(const FatBinaries& file, const TargetsByName& targets) {
+  std::map<std::string_view, std::set<const FatBinary*>> holders;
+  for (const FatBinary* fat_binary : file)
+    for (const ImageTarget& image : fat_binary->images) holders[image.name].insert(fat_binary);
+
+  std::map<std::string, Coverage::Extent> by_target_id;
+  std::vector<Coverage::Extent> extents;
+  for (const auto& [name, target] : targets) {
+    if (target->id) {
+      const auto [known, is_new] = by_target_id.try_emplace(to_string(*target->id));
+      if (is_new) known->second = extent_for(file, *target->id);
+      extents.push_back(known->second);
+    } else {
+      extents.push_back(extent_of(holders[name].size(), file.size()));
+    }
   }
-  return all ? Coverage::Extent::kFull : some ? Coverage::Extent::kPartial : Coverage::Extent::kMissing;
+  return extents;
 }
 
 std::string explain_match(const FatBinaries& file, const DeviceDescription& device) {
   TargetsByName fitting = targets_in(file);
   std::erase_if(fitting, [&](const auto& entry) { return !entry.second->fits(device); });
-  const bool is_certain =
-      device.backend != kAmdgpuBackend || extent_of(file, {.id = device.arch}) == Coverage::Extent::kFull;
+  const bool is_certain = device.backend != kAmdgpuBackend || extent_for(file, device.arch) == Coverage::Extent::kFull;
   return fmt::format("{} has an image that fits: {}{}", file.front()->file, join_names(fitting),
                      is_certain ? "" : " (the device leaves that feature open; the real one must have this setting)");
 }
@@ -149,10 +168,7 @@ Coverage find_coverage(std::span<const FatBinary> fat_binaries) {
 
   Coverage coverage;
   for (const auto& [name, target] : targets) coverage.targets.push_back(name);
-  for (const FatBinaries& file : files) {
-    Coverage::Row& row = coverage.rows.emplace_back(Coverage::Row{file.front()->file});
-    for (const auto& [name, target] : targets) row.extents.push_back(extent_of(file, *target));
-  }
+  for (const FatBinaries& file : files) coverage.rows.push_back({file.front()->file, extents_for(file, targets)});
   return coverage;
 }
 

@@ -155,6 +155,13 @@ TEST_F(LimitsTest, PartsOfACodeObjectThatOverlap) {
                  with_symbols(names, kernel, zeros, {kCount, segment}), "segments that overlap");
 }
 
+TEST_F(LimitsTest, AnyNumberOfLabels) {
+  constexpr u64 kCount = 60'000;
+  std::string bundle = std::string(kBundleMagic) + bytes_of(kCount);
+  for (u64 i = 0; i < kCount; ++i) bundle += bytes_of(u64{0}, u64{1}, u64{13}) + fmt::format("hip-x--{:06}", i);
+  EXPECT_EQ(run_capped({"select", inputs.write("input", bundle), "--device", "gfx90a", "--json"}).status, 1);
+}
+
 TEST_F(LimitsTest, TextFiles) {
   const std::string binary = inputs.opencl("kernel void small(void) {}", "gfx900");
   const Strings device{"devices", "FILE"}, baseline{"gate", binary, "--baseline", "FILE"};
