@@ -7,8 +7,6 @@
 
 #include "binary/images.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <set>
@@ -249,11 +247,12 @@ void list_folder(const fs::path& folder, const ImageVisitor& visitor, std::vecto
 
 std::vector<Input> list_inputs(const std::vector<std::string>& paths, const ImageVisitor& visitor) {
   std::vector<Input> inputs;
-  std::set<std::pair<dev_t, ino_t>> seen;
+  std::set<FileIdentity> seen;
   const auto add = [&](const std::string& path, bool was_named) {
-    struct stat status{};
-    if (stat(path.c_str(), &status) != 0 || seen.emplace(status.st_dev, status.st_ino).second)
-      inputs.push_back({path, was_named, u64(status.st_size)});
+    if (const auto identity = identify_file(path); identity && !seen.insert(*identity).second) return;
+    std::error_code error;
+    const u64 size = fs::file_size(path, error);
+    inputs.push_back({path, was_named, error ? 0 : size});
   };
 
   for (const std::string& path : paths) {

@@ -2,6 +2,7 @@
 
 #include <llvm/Object/Archive.h>
 #include <llvm/Support/MemoryBuffer.h>
+#include <sys/stat.h>
 
 #include <filesystem>
 
@@ -16,6 +17,12 @@ FileBytes map_file(const std::string& path) {
   if (!opened) throw Error("{}", opened.getError().message());
   const std::shared_ptr<llvm::MemoryBuffer> buffer = std::move(*opened);
   return {buffer, {buffer->getBufferStart(), buffer->getBufferSize()}};
+}
+
+std::optional<FileIdentity> identify_file(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  return FileIdentity{status.st_dev, status.st_ino};
 }
 
 bool is_archive(ByteView bytes) {

@@ -2,7 +2,9 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/byte_view.h"
@@ -17,6 +19,10 @@ struct FileBytes {
 
 // Throws an Error, without the path, if it is not a regular file that can be read.
 FileBytes map_file(const std::string& path);
+
+// The device and inode, which all the names of a file or folder share. Nothing if it cannot be reached.
+using FileIdentity = std::pair<u64, u64>;
+std::optional<FileIdentity> identify_file(const std::string& path);
 
 struct ArchiveMember {
   std::string name;

@@ -5,13 +5,14 @@
 #include "inspect/shared_libraries.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <deque>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <set>
 
 #include "base/allowance.h"
+#include "base/environment.h"
 #include "base/error.h"
 #include "binary/elf_file.h"
 #include "binary/input_file.h"
@@ -34,15 +35,19 @@ struct DynamicFile {
   bool registers_images = false;
 };
 
-// An empty entry is the current folder.
+// An empty entry is the current folder. Every library is looked for in every folder, so those that are absent or
+// repeated are left out.
 Strings split_search_path(std::string_view list, const std::string& origin) {
   Strings folders;
+  std::set<FileIdentity> seen;
   for (size_t start = 0; !list.empty() && start <= list.size();) {
     std::string folder(list.substr(start, list.find(':', start) - start));
     start += folder.size() + 1;
     for (const std::string_view token : {"$ORIGIN", "${ORIGIN}"})
       if (const size_t at = folder.find(token); at != std::string::npos) folder.replace(at, token.size(), origin);
-    folders.push_back(folder.empty() ? "." : folder);
+    if (folder.empty()) folder = ".";
+    if (const auto identity = identify_file(folder); identity && seen.insert(*identity).second)
+      folders.push_back(folder);
   }
   return folders;
 }
@@ -109,17 +114,29 @@ Strings cached_paths(ByteView cache, std::string_view name) {
 
 class Search {
  public:
-  explicit Search(const std::string& origin) {
-    if (const char* list = std::getenv("LD_LIBRARY_PATH")) environment_ = split_search_path(list, origin);
+  Search(const DynamicFile& program, const std::string& origin)
+      : environment_(split_search_path(variable("LD_LIBRARY_PATH"), origin)) {
     if (constexpr const char* kCache = "/etc/ld.so.cache"; fs::exists(kCache)) cache_ = map_file(kCache);
+    if (const auto identity = identify_file(program.path)) is_loaded_[*identity] = true;
   }
 
-  std::optional<DynamicFile> find(const std::string& name, const DynamicFile& user) const {
+  struct Result {
+    bool is_found = false;
+    std::optional<DynamicFile> library;  // Absent too if it was found before, under another name.
+  };
+
+  Result find(const std::string& name, const DynamicFile& user) {
     for (const std::string& path : candidates(name, user)) {
+      const std::optional<FileIdentity> identity = identify_file(path);
+      if (!identity) continue;
+      const auto [known, is_new] = is_loaded_.try_emplace(*identity, false);
+      if (known->second) return {.is_found = true};
+      if (!is_new) continue;
       std::optional<DynamicFile> library = read_dynamic_file(path, fs::path(path).parent_path());
-      if (library && library->machine == user.machine) return library;
+      known->second = library && library->machine == user.machine;
+      if (known->second) return {.is_found = true, .library = std::move(library)};
     }
-    return std::nullopt;
+    return {};
   }
 
  private:
@@ -139,6 +156,7 @@ class Search {
 
   Strings environment_;
   FileBytes cache_;
+  std::map<FileIdentity, bool> is_loaded_;  // Of each file that has been tried.
 };
 
 }  // namespace
@@ -150,18 +168,16 @@ LinkedLibraries find_linked_libraries(const std::string& path) {
   std::optional<DynamicFile> program = read_dynamic_file(path, origin);
   if (!program) return {};
 
-  const Search search(origin);
+  Search search(*program, origin);
   LinkedLibraries libraries;
   std::set<std::string> loaded = {program->soname};
   for (std::deque<DynamicFile> queue = {*program}; !queue.empty(); queue.pop_front()) {
     const DynamicFile& user = queue.front();
     for (const std::string& name : user.needed) {
       if (!loaded.insert(name).second) continue;
-      std::optional<DynamicFile> library = search.find(name, user);
-      if (!library) {
-        libraries.missing.push_back(fmt::format("{}, needed by {}", name, user.path));
-        continue;
-      }
+      auto [is_found, library] = search.find(name, user);
+      if (!is_found) libraries.missing.push_back(fmt::format("{}, needed by {}", name, user.path));
+      if (!library) continue;
       libraries.found.push_back({library->path, library->registers_images});
       library->rpath.insert(library->rpath.end(), user.rpath.begin(), user.rpath.end());
       queue.push_back(std::move(*library));

@@ -162,6 +162,23 @@ TEST_F(LimitsTest, AnyNumberOfLabels) {
   EXPECT_EQ(run_capped({"select", inputs.write("input", bundle), "--device", "gfx90a", "--json"}).status, 1);
 }
 
+TEST_F(LimitsTest, AnyNumberOfLibrariesAndFolders) {
+  constexpr u64 kCount = 5'000, kStart = sizeof(Elf64_Ehdr);
+  std::string names = '\0' + repeated("$ORIGIN:", kCount) + "$ORIGIN" + '\0';
+  std::string entries = bytes_of(i64{DT_RPATH}, u64{1});
+  for (u64 i = 0; i < kCount; ++i) {
+    entries += bytes_of(i64{DT_NEEDED}, u64{names.size()});
+    names += fmt::format("libabsent{}.so", i) + '\0';
+  }
+  const std::string file = code_object(
+      names + entries,
+      {{.sh_type = SHT_STRTAB, .sh_offset = kStart, .sh_size = names.size()},
+       {.sh_type = SHT_DYNAMIC, .sh_offset = kStart + names.size(), .sh_size = entries.size(), .sh_link = 1}});
+  const test::Outcome outcome = run_capped({"select", inputs.write("input", file), "--device", "gfx900"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_NE(outcome.err.find("cannot find libabsent4999.so"), std::string::npos);
+}
+
 TEST_F(LimitsTest, TextFiles) {
   const std::string binary = inputs.opencl("kernel void small(void) {}", "gfx900");
   const Strings device{"devices", "FILE"}, baseline{"gate", binary, "--baseline", "FILE"};
