@@ -48,9 +48,12 @@ void write_file(const fs::path& path, std::string_view contents) {
 void check_writable(const fs::path& path) {
   const fs::path whole = fs::absolute(path);
   if (fs::is_directory(whole)) throw Error("cannot write {}: it is a folder", path.string());
-  if (access((fs::exists(whole) ? whole : whole.parent_path()).c_str(), W_OK) != 0) {
-    check(path, {errno, std::generic_category()});
-  }
+  const auto require_access = [&](const fs::path& place) {
+    if (access(place.c_str(), W_OK) != 0) check(path, {errno, std::generic_category()});
+  };
+  require_access(fs::exists(whole) ? whole : whole.parent_path());
+  // A file is replaced by one that is first written beside it.
+  if (fs::is_regular_file(whole)) require_access(fs::canonical(whole).parent_path());
 }
 
 void replace_file(const fs::path& path, std::string_view contents) {
