@@ -48,18 +48,6 @@ class CodeObjectTest : public testing::Test {
     return inputs.shared_library("old.hsaco", {inputs / "old.o"});
   }
 
-  CodeObject with_note(std::string_view owner, unsigned type, std::string_view directives) {
-    return load(inputs.assemble(fmt::format(R"(
-      .section .note, "a", @note
-      .long {}, 2f - 1f, {}
-      .asciz "{}"
-      .p2align 2
-      1: {}
-      2: .p2align 2)",
-                                            owner.size() + 1, type, owner, directives),
-                                "gfx900"));
-  }
-
   test::GpuInputs inputs;
 
  private:
@@ -204,20 +192,12 @@ TEST_F(CodeObjectTest, DamageIsNamedWithItsOffset) {
 }
 
 TEST_F(CodeObjectTest, TranslatesTheEarliestYamlKeys) {
-  const Metadata metadata = read_metadata(with_note("AMD", 10, R"(.ascii "Kernels:\n- {Name: k, CodeProps: "
-      .ascii "{WavefrontNumSGPRs: 22, WorkitemNumVGPRs: 17, KernargSegmentAlign: 4, WavefrontSize: 6}}")"));
+  const Metadata metadata = read_metadata(load(inputs.with_note("AMD", 10, R"(.ascii "Kernels:\n- {Name: k, CodeProps: "
+      .ascii "{WavefrontNumSGPRs: 22, WorkitemNumVGPRs: 17, KernargSegmentAlign: 4, WavefrontSize: 6}}")")));
   EXPECT_THAT(metadata.kernels,
               ElementsAre(AllOf(Field(&KernelMetadata::sgpr_count, 22), Field(&KernelMetadata::vgpr_count, 17),
                                 Field(&KernelMetadata::kernarg_segment_align, 16),
                                 Field(&KernelMetadata::wavefront_size, 64))));
-}
-
-TEST_F(CodeObjectTest, DeepMetadataDoesNotOverflowTheStack) {
-  // {"a": [[[...]]]} in MessagePack, and [[[... in YAML.
-  EXPECT_TRUE(
-      read_metadata(with_note("AMDGPU", 32, ".byte 0x81, 0xa1, 'a'\n.fill 200000, 1, 0x91\n.byte 0")).kernels.empty());
-  EXPECT_THAT([&] { read_metadata(with_note("AMD", 10, ".fill 200000, 1, '['")); },
-              ThrowsMessage<Error>(HasSubstr("at most 32 levels deep")));
 }
 
 TEST_F(CodeObjectTest, SourceLinesHoldTheInlinedFrames) {

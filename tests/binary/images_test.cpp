@@ -10,12 +10,14 @@
 
 #include "binary/bundle.h"
 #include "binary/metadata.h"
+#include "support/bytes.h"
 #include "support/gpu_inputs.h"
 
 namespace wavetank {
 namespace {
 
 using Strings = std::vector<std::string>;
+using test::bytes_of;
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -42,11 +44,6 @@ Found find(const Strings& paths) {
   };
   read_images(paths, {describe, [&](const std::string& message) { found.problems.push_back(message); }});
   return found;
-}
-
-template <typename T>
-std::string bytes_of(T value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
 template <typename T>

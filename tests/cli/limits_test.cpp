@@ -7,21 +7,18 @@
 #include <cstring>
 
 #include "base/types.h"
+#include "support/bytes.h"
 #include "support/gpu_inputs.h"
 
 namespace wavetank {
 namespace {
 
 using Strings = std::vector<std::string>;
+using test::bytes_of;
 using testing::HasSubstr;
 
 constexpr u64 kMib = 1 << 20;
 constexpr std::string_view kBundleMagic = "__CLANG_OFFLOAD_BUNDLE__";
-
-template <typename... Values>
-std::string bytes_of(Values... values) {
-  return (std::string(reinterpret_cast<const char*>(&values), sizeof values) + ...);
-}
 
 std::string repeated(const std::string& text, size_t count) {
   std::string all;
@@ -84,11 +81,6 @@ class LimitsTest : public testing::Test {
     EXPECT_THAT(outcome.err.substr(0, 10'000), HasSubstr(message));
   }
 
-  std::string with_note(std::string_view owner, unsigned type, std::string_view directives) {
-    constexpr auto kNote = ".section .note, \"a\", @note\n.long {}, 2f - 1f, {}\n.asciz \"{}\"\n.p2align 2\n1: {}\n2:";
-    return inputs.assemble(fmt::format(kNote, owner.size() + 1, type, owner, directives), "gfx900");
-  }
-
   test::GpuInputs inputs;
 };
 
@@ -105,11 +97,13 @@ TEST_F(LimitsTest, DecompressedSize) {
 }
 
 TEST_F(LimitsTest, MetadataNesting) {
-  expect_refusal({"kernels", "FILE"}, test::read_file(with_note("AMD", 10, ".fill 10000000, 1, '['")),
+  expect_refusal({"kernels", "FILE"}, test::read_file(inputs.with_note("AMD", 10, ".fill 10000000, 1, '['")),
                  "at most 32 levels deep");
   // MessagePack needs no limit: this is a map whose one value is ten million lists, each inside the last.
   EXPECT_EQ(
-      run_capped({"kernels", with_note("AMDGPU", 32, ".byte 0x81, 0xa0\n.fill 10000000, 1, 0x91\n.byte 0")}).status, 0);
+      run_capped({"kernels", inputs.with_note("AMDGPU", 32, ".byte 0x81, 0xa0\n.fill 10000000, 1, 0x91\n.byte 0")})
+          .status,
+      0);
 }
 
 TEST_F(LimitsTest, BundlesThatCannotBeRead) {

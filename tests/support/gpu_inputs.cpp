@@ -26,6 +26,17 @@ std::string GpuInputs::assemble(std::string_view assembly, const std::string& ta
   return compile(assembly, "s", for_gpu("assembler", target), flags);
 }
 
+std::string GpuInputs::with_note(std::string_view owner, unsigned type, std::string_view directives) {
+  constexpr auto kNote = R"(
+    .section .note, "a", @note
+    .long {}, 2f - 1f, {}
+    .asciz "{}"
+    .p2align 2
+    1: {}
+    2: .p2align 2)";
+  return assemble(fmt::format(kNote, owner.size() + 1, type, owner, directives), "gfx900");
+}
+
 std::string GpuInputs::opencl(std::string_view source, const std::string& target, const Strings& flags) {
   Strings command = for_gpu("cl", target);
   command.emplace_back("-cl-std=CL2.0");

@@ -17,6 +17,8 @@ class GpuInputs : public TempFolder {
 
   // Code objects. They are linked, unless `flags` has "-c".
   std::string assemble(std::string_view assembly, const std::string& target, const Strings& flags = {});
+  // For gfx900, with one note whose contents the assembler's `directives` give.
+  std::string with_note(std::string_view owner, unsigned type, std::string_view directives);
   std::string opencl(std::string_view source, const std::string& target, const Strings& flags = {});
   // The source has __global__, __device__, __shared__, __launch_bounds__ and thread_index(). Its file is *.hip.
   std::string hip_code_object(std::string_view source, const std::string& target, const Strings& flags = {});
