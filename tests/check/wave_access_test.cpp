@@ -96,5 +96,18 @@ TEST(WaveAccess, GivesEachLanesAddress) {
   }
 }
 
+// In a wave of 64 it turns half of the lanes off while it loads.
+TEST(WaveAccess, OfATransposingLoadHasTheLatestAddress) {
+  Gpu gpu(1, "gfx1200 wave64");
+  const std::span<u32> memory = gpu.allocate<u32>(64);
+  Recorder recorder;
+  Launch launch = gpu.prepare({"v_not_b32 v1, v0\n v_lshlrev_b32 v1, 3, v0\n global_load_tr_b64 v2, v1, s[0:1]"},
+                              address_of(memory));
+  observe_kernel(*launch.kernel, {&recorder});
+  gpu.finish(std::move(launch));
+  ASSERT_EQ(recorder.by_lane.size(), 32);
+  for (const auto& [lane, place] : recorder.by_lane) EXPECT_EQ(place.second, address_of(memory) + u64{8} * lane);
+}
+
 }  // namespace
 }  // namespace wavetank::test

@@ -2,7 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "base/byte_view.h"
 #include "exec/lower/left_out.h"
+#include "exec/support.h"
 #include "gpu.h"
 #include "isa/opcode_table.h"
 
@@ -34,6 +36,30 @@ TEST(Rules, LeaveOutAsNotComputeWhatIsEncodedAsImageOrGraphics) {
   // Tensor transfers borrow the image encoding. The others have ordinary ones.
   EXPECT_THAT(exceptions,
               testing::Each(testing::MatchesRegex("tensor_.*|ds_bvh_.*|ds_.*_gs_reg_rtn|.*_ps_done|v_screen_.*")));
+}
+
+TEST(Rules, ThatWriteALowHalfWriteAHighHalfToo) {
+  size_t tried = 0;
+  for (const InstructionSet& set : instruction_sets()) {
+    const Processor& processor = *find_processor(set.name);
+    const auto is_refused = [&](Bits bits) {
+      return why_refused(processor, processor.default_wave_size(), ByteView(&bits, sizeof bits).bytes()).has_value();
+    };
+    for (const auto& [layout, entries] : opcode_table(set, processor.default_wave_size()).encodings) {
+      if (layout.format != Format::kVop3 || layout.extension != Extension::kNone) continue;
+      for (u32 number = 0; number < entries.size(); ++number) {
+        const auto& [opcode, form] = entries[number];
+        if (form == nullptr || form->operands.empty() || !form->operands[0].half) continue;
+        Bits bits = layout.blank(number);
+        for (const OperandForm& operand : form->operands)
+          if (operand.vgpr) bits = operand.bits.with(bits, kFirstVgprCode);
+        if (is_refused(bits)) continue;
+        EXPECT_FALSE(is_refused(layout[Field::kOpSelDst].with(bits, 1))) << set.name << ": " << opcode->mnemonic;
+        ++tried;
+      }
+    }
+  }
+  EXPECT_GT(tried, 100);
 }
 
 }  // namespace
