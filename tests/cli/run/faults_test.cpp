@@ -127,8 +127,9 @@ TEST(Faults, ExitingWithKernelsInFlightIsNotOne) {
 TEST(Timeout, ShowsWhereEachWaveStands) {
   // A busy machine can take longer than any one limit to reach the kernel.
   Reported run;
-  for (int seconds = 2; seconds < 100 && run.out.empty(); seconds *= 3) {
+  for (int seconds = 2; seconds < 100; seconds *= 3) {
     run = run_reporting({"--timeout", std::to_string(seconds), "--", MISTAKES, "hang"});
+    if (run.err.find("with no kernel running") == std::string::npos) break;
   }
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.err, HasSubstr("2 waves waiting at a barrier"));
