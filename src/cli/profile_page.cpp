@@ -2,14 +2,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <sstream>
 
-#include "base/error.h"
 #include "base/numbers_text.h"
-#include "base/text_file.h"
 #include "binary/demangle.h"
 #include "cli/profile_output.h"
+#include "runtime/source_text.h"
 
 namespace wavetank {
 namespace {
@@ -39,8 +36,6 @@ constexpr std::string_view kHead = R"html(<!doctype html>
 <p>These are counts, not times. The more instructions a line ran, the more orange it is. Grey lines never ran.</p>
 )html";
 
-constexpr size_t kLargestSourceMib = 16;
-
 std::string escaped(std::string_view text) {
   std::string html;
   for (const char c : text) html += c == '<' ? "&lt;" : c == '&' ? "&amp;" : c == '"' ? "&quot;" : std::string(1, c);
@@ -59,21 +54,6 @@ std::string cells(const Counts* counts) {
   for (const ProfileColumn& column : profile_columns())
     html += "<td>" + (counts != nullptr ? column.cell(*counts) : "");
   return html;
-}
-
-// Empty if it cannot be read. Debug information can name anything, and reading a pipe would never end.
-std::vector<std::string> lines_of(const std::string& file) {
-  std::vector<std::string> lines;
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(file, ignored)) return lines;
-  try {
-    std::istringstream text(read_text_file(file, kLargestSourceMib));
-    for (std::string line; std::getline(text, line);)
-      lines.push_back(line.ends_with('\r') ? line.substr(0, line.size() - 1) : line);
-  } catch (const Error&) {
-    return {};
-  }
-  return lines;
 }
 
 class Page {
@@ -122,12 +102,12 @@ class Page {
   }
 
   std::string listing_of(const std::string& file) const {
-    const std::vector<std::string> lines = lines_of(file);
+    const SourceText source(file);
     std::string html = fmt::format("<h2>{}</h2>\n", escaped(file));
-    if (lines.empty()) html += "<p>This file could not be read.</p>\n";
+    if (source.line_count() == 0) html += "<p>This file could not be read.</p>\n";
     html += headings("line", "source");
-    for (u32 i = 0; i < lines.size(); ++i) html += row_of({file, i + 1}, lines[i]);
-    for (auto rest = profile_.coverage.upper_bound({file, u32(lines.size())});
+    for (u32 number = 1; number <= source.line_count(); ++number) html += row_of({file, number}, source.line(number));
+    for (auto rest = profile_.coverage.upper_bound({file, source.line_count()});
          rest != profile_.coverage.end() && rest->first.file == file; ++rest)
       html += row_of(rest->first, "");
     return html + "</table>\n";

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 
 #include "base/error.h"
 #include "binary/demangle.h"
@@ -18,26 +17,6 @@ namespace {
 
 constexpr size_t kLongestExcerpt = 300;
 constexpr size_t kMostHostFrames = 12;
-
-std::string line_of(const std::string& file, u32 line) {
-  // Debug information can name anything, and reading a pipe or a terminal would never end.
-  std::error_code ignored;
-  if (line == 0 || !std::filesystem::is_regular_file(file, ignored)) return "";
-  std::ifstream in(file);
-  std::string text;
-  for (u32 number = 0; number < line; ++number) {
-    if (!std::getline(in, text)) return "";
-  }
-  if (text.ends_with('\r')) text.pop_back();
-  return text.substr(0, kLongestExcerpt);
-}
-
-void add_with_text(Frames& frames, std::vector<SourceFrame> found) {
-  for (SourceFrame& frame : found) {
-    std::string text = line_of(frame.file, frame.line);
-    frames.push_back({std::move(frame), std::move(text)});
-  }
-}
 
 }  // namespace
 
@@ -92,6 +71,14 @@ const Symbolizer::Tables& Symbolizer::tables(const std::shared_ptr<LoadedCode>& 
   std::unique_ptr<Tables>& kept = tables_[code];
   if (!kept) kept = std::make_unique<Tables>(code->object());
   return *kept;
+}
+
+void Symbolizer::add_with_text(Frames& frames, std::vector<SourceFrame> found) {
+  for (SourceFrame& frame : found) {
+    const SourceText& source = sources_.try_emplace(frame.file, frame.file).first->second;
+    std::string text(source.line(frame.line).substr(0, kLongestExcerpt));
+    frames.push_back({std::move(frame), std::move(text)});
+  }
 }
 
 void Symbolizer::add_frames(Place& place, const std::shared_ptr<LoadedCode>& code, u64 pc) {

@@ -7,12 +7,13 @@
 #include "exec/fault.h"
 #include "runtime/finding.h"
 #include "runtime/loaded_code.h"
+#include "runtime/source_text.h"
 
 namespace wavetank {
 
 constexpr const char* kHowToGetLines = "For source lines, build with -g or -gline-tables-only.";
 
-// Names places in loaded code and in the host's. It reads each file's symbols and debug information once.
+// Names places in loaded code and in the host's. It reads each file's symbols, debug information and text once.
 // Not for two threads at once.
 class Symbolizer {
  public:
@@ -34,12 +35,14 @@ class Symbolizer {
   struct HostTables;
 
   const Tables& tables(const std::shared_ptr<LoadedCode>& code);
+  void add_with_text(Frames& frames, std::vector<SourceFrame> found);
   void add_frames(Place& place, const std::shared_ptr<LoadedCode>& code, u64 pc);
   void add_host_frames(Frames& frames, u64 return_address);
 
   const CodeRegistry& code_;
   std::map<std::shared_ptr<LoadedCode>, std::unique_ptr<Tables>> tables_;
   std::map<std::string, std::unique_ptr<HostTables>> host_tables_;  // By path. Null if the file cannot be read.
+  std::map<std::string, SourceText> sources_;                       // By path.
 };
 
 }  // namespace wavetank
