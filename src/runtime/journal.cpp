@@ -42,7 +42,10 @@ int open_journal(const std::string& path) {
   return is_journal(path) ? above_standard_streams(open(path.c_str(), O_RDWR | O_APPEND | O_CLOEXEC)) : -1;
 }
 
-std::string line_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'; }
+// The break in front ends a line whose writer was killed halfway.
+std::string line_of(const Json& json) {
+  return '\n' + json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
 
 bool append_lines(const std::string& path, const std::string& lines) {
   // The file stays open, as closing it would end this process's membership. But the program may have closed it.
@@ -73,8 +76,11 @@ std::vector<Json> entries_of(const std::string& path) {
                 limit.rlim_cur);
   std::vector<Json> entries;
   std::ifstream in(path);
-  // A line with no end is one whose writer was killed.
-  for (std::string line; std::getline(in, line) && !in.eof();) entries.push_back(Json::parse(line));
+  for (std::string line; std::getline(in, line);) {
+    // Only an empty line and an unfinished one are not JSON.
+    Json entry = Json::parse(line, nullptr, /*allow_exceptions=*/false);
+    if (!entry.is_discarded()) entries.push_back(std::move(entry));
+  }
   return entries;
 }
 

@@ -23,6 +23,8 @@ TEST(Journal, IgnoresAnEntryWhoseWriterWasKilled) {
   append_to_journal(journal.path(), {{.kind = "whole"}});
   std::ofstream(journal.path(), std::ios::app) << R"({"check": "fa)";
   EXPECT_EQ(journal.read().size(), 1U);
+  append_to_journal(journal.path(), {{.kind = "later"}});
+  EXPECT_EQ(journal.read().size(), 2U);
 }
 
 TEST(Journal, NeverWritesToAnotherFile) {
