@@ -10,14 +10,13 @@
 #include <csignal>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
-#include <sstream>
 #include <thread>
 
 #include "base/error.h"
 #include "base/exit_status.h"
 #include "cli/terminal.h"
 #include "runtime/clock.h"
+#include "runtime/processes.h"
 
 namespace wavetank {
 namespace {
@@ -83,21 +82,6 @@ pid_t start(const std::vector<std::string>& arguments, const sigset_t& signal_ma
   if (!failed) return child;
   waitpid(child, nullptr, 0);
   throw Error("cannot start {}: {}", arguments[0], why_not_started(arguments[0], error));
-}
-
-std::vector<pid_t> own_children() {
-  std::vector<pid_t> children;
-  for (const std::filesystem::directory_entry& process : std::filesystem::directory_iterator("/proc")) {
-    // "pid (name) state parent ...", where the name may hold anything.
-    std::string stat;
-    if (!std::getline(std::ifstream(process.path() / "stat"), stat, '\0') || stat.find(')') == std::string::npos)
-      continue;
-    char state = 0;
-    pid_t parent = 0;
-    std::istringstream(stat.substr(stat.rfind(')') + 1)) >> state >> parent;
-    if (parent == getpid()) children.push_back(std::stoi(stat));
-  }
-  return children;
 }
 
 void kill_descendants() {

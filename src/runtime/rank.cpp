@@ -8,12 +8,13 @@
 #include <algorithm>
 #include <charconv>
 #include <chrono>
-#include <cstdlib>
-#include <fstream>
 #include <sstream>
 #include <string>
 #include <string_view>
 #include <thread>
+
+#include "base/environment.h"
+#include "runtime/processes.h"
 
 namespace wavetank {
 namespace {
@@ -30,21 +31,19 @@ std::optional<u32> take_number(std::string_view& text) {
   return error == std::errc() ? std::optional(value) : std::nullopt;
 }
 
-std::string_view text_in(const char* variable) {
-  const char* value = variable != nullptr ? std::getenv(variable) : nullptr;
-  return value != nullptr ? value : "";
-}
+std::string_view text_in(const char* name) { return name != nullptr ? variable(name) : ""; }
 
-std::optional<u32> number_in(const char* variable) {
-  std::string_view text = text_in(variable);
+// These variables are not ours, so one that is no number is not an error.
+std::optional<u32> number_if_any_in(const char* name) {
+  std::string_view text = text_in(name);
   const std::optional<u32> number = take_number(text);
   return text.empty() ? number : std::nullopt;
 }
 
 // Slurm lists the counts of all machines, and writes 4, 4, 4, 1 as "4(x3),1".
-std::optional<u32> entry_for_this_machine(const char* variable) {
-  u32 machine = number_in("SLURM_NODEID").value_or(0);
-  std::istringstream list{std::string(text_in(variable))};
+std::optional<u32> entry_for_this_machine(const char* name) {
+  u32 machine = number_if_any_in("SLURM_NODEID").value_or(0);
+  std::istringstream list{std::string(text_in(name))};
   for (std::string entry; std::getline(list, entry, ',');) {
     std::string_view text = entry;
     const std::optional<u32> count = take_number(text);
@@ -60,7 +59,7 @@ std::optional<u32> entry_for_this_machine(const char* variable) {
 struct Convention {
   const char *rank = nullptr, *size = nullptr, *local_rank = nullptr, *local_count = nullptr;
   const char* allotted_cores = nullptr;
-  std::optional<u32> (*read_local_count)(const char*) = number_in;
+  std::optional<u32> (*read_local_count)(const char*) = number_if_any_in;
 };
 
 // The inner launcher comes first: mpirun may itself have been started by srun.
@@ -74,37 +73,19 @@ constexpr Convention kLaunchers[] = {
     {"PMI_RANK", "PMI_SIZE"},
 };
 
-bool started_with(pid_t process, std::string_view variable) {
-  std::ifstream environment(fmt::format("/proc/{}/environ", process));
-  for (std::string entry; std::getline(environment, entry, '\0');) {
-    if (entry.starts_with(fmt::format("{}=", variable))) return true;
-  }
-  return false;
-}
-
-// 0 if it has none.
-pid_t parent_of(pid_t process) {
-  constexpr std::string_view kKey = "PPid:";
-  std::ifstream status(fmt::format("/proc/{}/status", process));
-  for (std::string line; std::getline(status, line);) {
-    if (line.starts_with(kKey)) return std::stoi(line.substr(kKey.size()));
-  }
-  return 0;
-}
-
 }  // namespace
 
 std::optional<Rank> Rank::from_environment() {
   for (const Convention& launcher : kLaunchers) {
-    const std::optional<u32> number = number_in(launcher.rank);
+    const std::optional<u32> number = number_if_any_in(launcher.rank);
     const std::optional<u32> local_count = launcher.read_local_count(launcher.local_count);
     if (!number || (launcher.local_count != nullptr && !local_count)) continue;
-    if (number_in(launcher.size) == 1) return std::nullopt;
+    if (number_if_any_in(launcher.size) == 1) return std::nullopt;
     const u32 count = std::max(local_count.value_or(1), 1u);
     return Rank{.number = *number,
-                .local = number_in(launcher.local_rank).value_or(0) % count,
+                .local = number_if_any_in(launcher.local_rank).value_or(0) % count,
                 .local_count = count,
-                .allotted_cores = number_in(launcher.allotted_cores),
+                .allotted_cores = number_if_any_in(launcher.allotted_cores),
                 .variable = launcher.rank,
                 .may_leave_its_cores = launcher.local_count != nullptr && launcher.allotted_cores == nullptr};
   }
