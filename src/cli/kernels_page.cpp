@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "binary/demangle.h"
@@ -49,19 +50,13 @@ void append_as_script(std::string& page, std::string_view json) {
   }
 }
 
-std::string json_list(const std::vector<std::string>& texts) {
-  std::string list;
-  for (const std::string& text : texts) list += (list.empty() ? "" : ",") + json_string(text);
-  return '[' + list + ']';
-}
-
 }  // namespace
 
 std::string kernels_page(const KernelList& list, const Inputs& inputs) {
   const size_t data_at = kTemplate.find(kPlaceOfData);
   std::string page(kTemplate.substr(0, data_at));
   append_as_script(
-      page, fmt::format(R"({{"paths":{},"errors":{},"rows":[)", json_list(inputs.paths()), json_list(inputs.errors())));
+      page, fmt::format(R"({{"paths":{},"errors":{},"rows":[)", json_text(inputs.paths()), json_text(inputs.errors())));
   Curves curves;
   const char* separator = "\n";
   for (const KernelList::Row* row : list.rows()) {

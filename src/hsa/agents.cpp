@@ -1,7 +1,6 @@
 // What agents say of themselves. Whatever a program can observe comes from the device's description. The rest, such
 // as clocks and caches, has no meaning without a model of time, and gets round figures that keep clients content.
 #include <array>
-#include <limits>
 
 #include "device/hsa_attributes.h"
 #include "device/occupancy.h"
@@ -17,7 +16,6 @@ constexpr std::array<u32, 4> kCacheBytes{16 << 10, 8 << 20, 0, 0};
 constexpr std::array<u8, 2> kCacheLevels{1, 2};
 constexpr u32 kMostQueues = 128;
 
-constexpr u32 kNoLimit = std::numeric_limits<u32>::max();
 constexpr size_t kUuidBytes = 21;
 
 // There are no images, but hipMallocPitch and hipMalloc3D, which need none, fail unless a GPU says that it has them.
@@ -71,9 +69,9 @@ hsa_status_t gpu_info(const Agent& agent, u32 attribute, Answer answer) {
     case HSA_AGENT_INFO_WORKGROUP_MAX_SIZE:
       return answer.as<u32>(device.max_threads_per_block);
     case HSA_AGENT_INFO_GRID_MAX_DIM:
-      return answer.as<hsa_dim3_t>({if_gpu(kNoLimit), if_gpu(kNoLimit), if_gpu(kNoLimit)});
+      return answer.as<hsa_dim3_t>({if_gpu(kLargestGrid), if_gpu(kLargestGrid), if_gpu(kLargestGrid)});
     case HSA_AGENT_INFO_GRID_MAX_SIZE:
-      return answer.as<u32>(if_gpu(kNoLimit));
+      return answer.as<u32>(if_gpu(kLargestGrid));
     case HSA_AGENT_INFO_FBARRIER_MAX_SIZE:
       return answer.as<u32>(if_gpu(kMostFineGrainedBarriers));
     case HSA_AGENT_INFO_QUEUES_MAX:

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <bit>
 #include <cstring>
+#include <limits>
 #include <string_view>
 #include <type_traits>
 
@@ -31,6 +32,7 @@ namespace wavetank {
 constexpr size_t kExtensionMaskBytes = 128;
 // The least that the standard allows. Only HSAIL has such barriers.
 constexpr u32 kMostFineGrainedBarriers = 32;
+constexpr u32 kLargestGrid = std::numeric_limits<u32>::max();
 // Round figures, as there is no model of time.
 constexpr u32 kClockMegahertz = kShaderClockHertz / 1'000'000, kMemoryBusBits = 1024;
 

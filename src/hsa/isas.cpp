@@ -23,7 +23,6 @@ TargetId target_of(hsa_isa_t isa) {
 }
 
 hsa_status_t isa_info(const TargetId& target, u32 attribute, Answer answer) {
-  constexpr u32 kNoLimit = std::numeric_limits<u32>::max();
   const Processor& processor = *target.processor;
   const std::string name = "amdgcn-amd-amdhsa--" + to_string(target);
   switch (attribute) {
@@ -52,7 +51,7 @@ hsa_status_t isa_info(const TargetId& target, u32 attribute, Answer answer) {
     case HSA_ISA_INFO_WORKGROUP_MAX_SIZE:
       return answer.as<u32>(kMaxWorkgroupSize);
     case HSA_ISA_INFO_GRID_MAX_DIM:
-      return answer.as<hsa_dim3_t>({kNoLimit, kNoLimit, kNoLimit});
+      return answer.as<hsa_dim3_t>({kLargestGrid, kLargestGrid, kLargestGrid});
     case HSA_ISA_INFO_GRID_MAX_SIZE:
       return answer.as<u64>(std::numeric_limits<u64>::max());
     case HSA_ISA_INFO_FBARRIER_MAX_SIZE:

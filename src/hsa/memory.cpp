@@ -93,7 +93,7 @@ hsa_status_t hsa_amd_memory_lock_to_pool(void* host_ptr, size_t size, hsa_agent_
 
 hsa_status_t hsa_amd_memory_lock(void* host_ptr, size_t size, hsa_agent_t* agents, int count, void** agent_ptr) {
   return with_runtime([&](Runtime& runtime) {
-    const Pool& coarse = *std::ranges::find(runtime.agents.front().pools, Pool::Kind::kCoarseGrained, &Pool::kind);
+    const Pool& coarse = runtime.agents.front().pool(Pool::Kind::kCoarseGrained);
     return hsa_amd_memory_lock_to_pool(host_ptr, size, agents, count, {address_of(&coarse)}, 0, agent_ptr);
   });
 }

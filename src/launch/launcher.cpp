@@ -29,8 +29,6 @@ Settings settings_for(std::string_view device) {
   return settings;
 }
 
-const Pool& pool_of(const Agent& agent, Pool::Kind kind) { return *std::ranges::find(agent.pools, kind, &Pool::kind); }
-
 u16 block_extent(u32 extent) {
   if (extent > std::numeric_limits<u16>::max()) throw Error("a block of {} work-items is too large", extent);
   return extent;
@@ -120,7 +118,7 @@ std::shared_ptr<const Launcher::Module> Launcher::load(ByteView code_object) {
 }
 
 u64 Launcher::allocate(u64 bytes) {
-  const Pool& pool = pool_of(state_->gpu, Pool::Kind::kCoarseGrained);
+  const Pool& pool = state_->gpu.pool(Pool::Kind::kCoarseGrained);
   u64 address = 0;
   try {
     // An empty array still needs an address.
@@ -183,7 +181,7 @@ void Launcher::launch(const Module& module, std::string_view kernel, const Launc
 
   layout.kernarg.resize(round_up(layout.kernarg.size() + 1, kKernargGranule));
   const u64 kernarg =
-      state_->runtime->allocator.allocate(pool_of(state_->host, Pool::Kind::kKernarg), layout.kernarg.size());
+      state_->runtime->allocator.allocate(state_->host.pool(Pool::Kind::kKernarg), layout.kernarg.size());
   const std::shared_ptr<void> frees_kernarg(nullptr, [&](void*) { free(kernarg); });
   write(kernarg, layout.kernarg.data(), layout.kernarg.size());
   packet.kernarg_address = host_pointer(kernarg);

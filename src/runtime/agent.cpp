@@ -2,6 +2,8 @@
 
 #include <hsa/hsa.h>
 
+#include <algorithm>
+
 #include "base/bits.h"
 #include "runtime/mapping.h"
 
@@ -36,6 +38,8 @@ Agent::Agent(u32 node_number, std::optional<DeviceDescription> description)
 }
 
 u32 Agent::waves_per_cu() const { return divide_up(device->max_threads_per_cu, device->wavefront_size); }
+
+const Pool& Agent::pool(Pool::Kind kind) const { return *std::ranges::find(pools, kind, &Pool::kind); }
 
 u64 Agent::memory_bytes() const { return is_gpu() ? device->memory_bytes : host_memory_bytes(); }
 

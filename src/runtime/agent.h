@@ -34,6 +34,8 @@ struct Agent {
   // Whether it can touch memory that was neither allocated from a pool nor locked.
   bool reaches_host_memory() const { return !is_gpu() || device->arch.xnack == Feature::kOn; }
   u32 waves_per_cu() const;
+  // It must have one of that kind.
+  const Pool& pool(Pool::Kind kind) const;
 
   const u32 node;  // 0 is the host.
   const std::optional<DeviceDescription> device;

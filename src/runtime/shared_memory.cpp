@@ -14,7 +14,7 @@ Extent pages_of(u64 address, u64 size) {
   return {round_down(address, kPageBytes), round_up(address + size, kPageBytes)};
 }
 
-// A GPU with xnack+ needs no leave to reach the process's pages.
+// A GPU with xnack+ needs no grant to reach the process's pages.
 bool needs_grant(const PageAdvice& advice) {
   return std::ranges::any_of(advice.reach, [](const auto& entry) {
     return !entry.first->reaches_host_memory() && entry.second != PageAdvice::Reach::kNone;
