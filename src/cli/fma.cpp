@@ -166,19 +166,14 @@ void print_text(Inputs& inputs) {
 }  // namespace
 
 Command::Action declare_fma(Command& command) {
-  struct Options {
-    Inputs inputs;
-    bool json = false;
-  };
-  const auto options = std::make_shared<Options>();
-  options->inputs.declare_paths(command);
-  options->inputs.declare_target(command);
-  options->inputs.declare_match(command);
-  declare_json(command, options->json);
-  return [options] {
-    (options->json ? print_json : print_text)(options->inputs);
-    return options->inputs.exit_status();
-  };
+  const auto inputs = std::make_shared<Inputs>();
+  inputs->declare_paths(command);
+  inputs->declare_target(command);
+  inputs->declare_match(command);
+  return with_json_flag(command, [inputs](bool json) {
+    (json ? print_json : print_text)(*inputs);
+    return inputs->exit_status();
+  });
 }
 
 }  // namespace wavetank

@@ -53,18 +53,13 @@ void print_table(Inputs& inputs) {
 }  // namespace
 
 Command::Action declare_images(Command& command) {
-  struct Options {
-    Inputs inputs;
-    bool json = false;
-  };
-  const auto options = std::make_shared<Options>();
-  options->inputs.declare_paths(command);
-  options->inputs.declare_target(command);
-  declare_json(command, options->json);
-  return [options] {
-    (options->json ? print_json : print_table)(options->inputs);
-    return options->inputs.exit_status();
-  };
+  const auto inputs = std::make_shared<Inputs>();
+  inputs->declare_paths(command);
+  inputs->declare_target(command);
+  return with_json_flag(command, [inputs](bool json) {
+    (json ? print_json : print_table)(*inputs);
+    return inputs->exit_status();
+  });
 }
 
 }  // namespace wavetank

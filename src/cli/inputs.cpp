@@ -11,6 +11,21 @@
 
 namespace wavetank {
 
+TargetFilter::TargetFilter(const std::vector<std::string>& texts) : filters_(texts.size()) {
+  std::ranges::transform(texts, filters_.begin(), parse_target_id);
+}
+
+bool TargetFilter::keeps(const TargetId& target) const {
+  return filters_.empty() ||
+         std::ranges::any_of(filters_, [&](const TargetId& filter) { return names(filter, target); });
+}
+
+bool TargetFilter::keeps(const Image& image) const {
+  if (filters_.empty()) return true;
+  const std::optional<TargetId> target = image.target_id();
+  return target && keeps(*target);
+}
+
 void Inputs::declare_paths(Command& command, Command::Need need) {
   command.option("PATH", "", paths_, "Programs, libraries, objects, archives, bundles, code objects or folders", need);
 }
@@ -26,21 +41,14 @@ void Inputs::declare_match(Command& command) {
 
 size_t Inputs::for_each_image(const std::vector<std::string>& paths, const Visit& visit) {
   compiled_pattern_ = NamePattern(pattern_);
-  std::vector<TargetId> filters(targets_.size());
-  std::ranges::transform(targets_, filters.begin(), parse_target_id);
-  const auto is_kept = [&](const Image& image) {
-    if (filters.empty()) return true;
-    const std::optional<TargetId> target = image.target_id();
-    return target && std::ranges::any_of(filters, [&](const TargetId& filter) { return names(filter, *target); });
-  };
-
+  const TargetFilter filter(targets_);
   size_t visited = 0;
   const size_t earlier_errors = errors_.size();
   std::set<std::string> left_out;
   ProgressBar bar;
   read_images(paths, {.image =
                           [&](const Image& image) {
-                            if (!is_kept(image)) return void(left_out.insert(image.target));
+                            if (!filter.keeps(image)) return void(left_out.insert(image.target));
                             ++visited;
                             visit(image);
                           },

@@ -11,6 +11,20 @@
 
 namespace wavetank {
 
+// The values of --target. With none, it keeps everything.
+class TargetFilter {
+ public:
+  TargetFilter() = default;
+  // Throws an Error if one is not a target ID.
+  explicit TargetFilter(const std::vector<std::string>& texts);
+
+  bool keeps(const TargetId& target) const;
+  bool keeps(const Image& image) const;
+
+ private:
+  std::vector<TargetId> filters_;
+};
+
 // The binaries that a command was pointed at, and the options that narrow them. Input that cannot be read is reported
 // as it is met, and the rest is still visited: end the command with `exit_status`.
 //

@@ -151,19 +151,14 @@ int check_binaries(Inputs& inputs, bool json) {
 }  // namespace
 
 Command::Action declare_isa(Command& command) {
-  struct Options {
-    Inputs inputs;
-    bool json = false;
-  };
-  const auto options = std::make_shared<Options>();
-  options->inputs.declare_paths(command, Command::Need::kOptional);
-  options->inputs.declare_target(command);
-  declare_json(command, options->json);
-  return [options] {
-    if (!options->inputs.paths().empty()) return check_binaries(options->inputs, options->json);
-    list_targets(options->inputs.targets(), options->json);
+  const auto inputs = std::make_shared<Inputs>();
+  inputs->declare_paths(command, Command::Need::kOptional);
+  inputs->declare_target(command);
+  return with_json_flag(command, [inputs](bool json) {
+    if (!inputs->paths().empty()) return check_binaries(*inputs, json);
+    list_targets(inputs->targets(), json);
     return kExitSuccess;
-  };
+  });
 }
 
 }  // namespace wavetank

@@ -17,6 +17,12 @@ constexpr size_t kBytesPerWrite = 64 << 10;
 
 void declare_json(Command& command, bool& json) { command.flag("--json", json, "Print one JSON object"); }
 
+Command::Action with_json_flag(Command& command, std::function<int(bool json)> report) {
+  const auto json = std::make_shared<bool>(false);
+  declare_json(command, *json);
+  return [json, report = std::move(report)] { return report(*json); };
+}
+
 std::string json_text(const Json& value, int indent) {
   return value.dump(indent, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
 }

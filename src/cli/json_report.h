@@ -13,6 +13,8 @@ using Json = nlohmann::ordered_json;
 
 // Adds --json.
 void declare_json(Command& command, bool& json);
+// The same, for a command that keeps no options of its own. The result calls `report`, which gives the exit status.
+Command::Action with_json_flag(Command& command, std::function<int(bool json)> report);
 
 // ASCII only, so that it is safe on a terminal. Bytes that are not UTF-8 become U+FFFD. `indent` -1 gives one line.
 std::string json_text(const Json& value, int indent = -1);

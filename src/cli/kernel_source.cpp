@@ -1,7 +1,5 @@
 #include "cli/kernel_source.h"
 
-#include <algorithm>
-
 namespace wavetank {
 
 void KernelSource::declare_filters(Command& command) {
@@ -10,8 +8,7 @@ void KernelSource::declare_filters(Command& command) {
 }
 
 Build KernelSource::read_build(const std::vector<std::string>& paths, KernelRecorder::Extras extras) {
-  targets_.resize(target_names_.size());
-  std::ranges::transform(target_names_, targets_.begin(), parse_target_id);
+  targets_ = TargetFilter(target_names_);
 
   Build build;
   KernelRecorder recorder(extras);
@@ -19,7 +16,7 @@ Build KernelSource::read_build(const std::vector<std::string>& paths, KernelReco
   std::vector<KernelRecord> records;
   inputs.for_each_image(paths, [&](const Image& image) {
     collector.add(image);
-    if (!image.code_object || !keeps(image.code_object->target())) return;
+    if (!image.code_object || !targets_.keeps(image.code_object->target())) return;
     std::set<std::string>& symbols = build.symbols[image.file][image.target];
     for (KernelRecord& record : recorder.read(image, [&](const std::string& name) { return inputs.matches(name); })) {
       symbols.insert(record.symbol);
@@ -32,14 +29,10 @@ Build KernelSource::read_build(const std::vector<std::string>& paths, KernelReco
 }
 
 Snapshot KernelSource::narrowed(Snapshot baseline) const {
-  std::erase_if(baseline,
-                [&](const KernelRecord& record) { return !keeps(record.target) || !inputs.matches(record.name); });
+  std::erase_if(baseline, [&](const KernelRecord& record) {
+    return !targets_.keeps(record.target) || !inputs.matches(record.name);
+  });
   return baseline;
-}
-
-bool KernelSource::keeps(const TargetId& target) const {
-  return targets_.empty() ||
-         std::ranges::any_of(targets_, [&](const TargetId& filter) { return names(filter, target); });
 }
 
 }  // namespace wavetank

@@ -22,10 +22,8 @@ class KernelSource {
   Inputs inputs;
 
  private:
-  bool keeps(const TargetId& target) const;
-
   std::vector<std::string> target_names_;
-  std::vector<TargetId> targets_;
+  TargetFilter targets_;
 };
 
 }  // namespace wavetank
