@@ -10,10 +10,10 @@
 #include "cli/check_arguments.h"
 #include "cli/json_report.h"
 #include "cli/profile_output.h"
+#include "cli/run_environment.h"
 #include "cli/sarif.h"
 #include "cli/terminal.h"
 #include "device/version_override.h"
-#include "engine/compiler.h"
 #include "exec/kernel.h"
 #include "runtime/clock.h"
 #include "runtime/finding_json.h"
@@ -77,48 +77,6 @@ std::vector<DeviceDescription> choose_devices(const RunOptions& options, const J
   return choice.devices;
 }
 
-void prepend_to_list(const char* variable, const std::string& item) {
-  const char* others = std::getenv(variable);
-  setenv(variable, (others != nullptr && *others != '\0' ? item + ':' + others : item).c_str(), 1);
-}
-
-fs::path library_folder() {
-  return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / "wavetank";
-}
-
-// A whole path outlasts a script that replaces LD_LIBRARY_PATH, but LD_PRELOAD would split it at a space.
-void preload(const fs::path& library) {
-  prepend_to_list("LD_PRELOAD", library.string().find(' ') == std::string::npos ? library : library.filename());
-}
-
-// See preload/hip_calls.cpp and include/wavetank/pool.h.
-void put_memory_checker_in_environment() {
-  preload(library_folder() / "libwavetank-hip.so");
-  setenv("WAVETANK_POOL_GAP", "256", 0);
-}
-
-// Makes programs find our libhsa-runtime64 before AMD's. hsa/front/front.cpp explains why it is also preloaded.
-void put_runtime_in_environment() {
-  const fs::path folder = library_folder();
-  const fs::path library = folder / WAVETANK_HSA_FILE;
-  if (!fs::exists(library)) throw Error("the runtime, {}, is missing from {}", WAVETANK_HSA_FILE, folder.string());
-  // The dynamic loader would split the path at these, or put something else in their place.
-  for (const char* special : {":", ";", "$ORIGIN", "$LIB", "$PLATFORM", "${"}) {
-    if (folder.string().find(special) == std::string::npos) continue;
-    throw Error("the runtime is in {}, but a folder on LD_LIBRARY_PATH cannot have '{}' in its name", folder.string(),
-                special);
-  }
-  prepend_to_list("LD_LIBRARY_PATH", folder);
-  preload(library);
-  prepend_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
-}
-
-// What each of the program's processes would refuse is refused once, here.
-void put_engine_in_environment(const std::string& name) {
-  if (!name.empty()) setenv(kEngineVariable, name.c_str(), 1);
-  if (EngineOptions::from_environment().kind == EngineKind::kJit) compiler_in(backend_path())->identity();
-}
-
 void write_report(const std::string& path, const std::vector<Finding>& findings,
                   const std::vector<Suppression>& suppressions) {
   Json report = report_header();
@@ -146,9 +104,7 @@ int run(const RunOptions& given, const Job& job) {
   if (!options.profiles.empty()) settings.profile = profiles.path();
   if (options.timeout) settings.deadline = timestamp() + u64(*options.timeout * kTimestampsPerSecond);
   settings.put_in_environment();
-  if (checks.has("memory")) put_memory_checker_in_environment();
-  // Clang's OpenMP would hand out small allocations again, still written and never freed.
-  if (checks.has("memory") || checks.has("init")) setenv("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "0", 0);
+  put_checks_in_environment(checks);
   std::optional<UnwrittenReport> unwritten;
   if (rank) {
     unwritten.emplace(*rank);
