@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <cctype>
 #include <map>
+#include <type_traits>
 
 #include "base/error.h"
 #include "base/exit_status.h"
@@ -15,9 +17,11 @@ namespace wavetank {
 namespace {
 
 // CLI11 takes "[a,b]" for a list of two values, but it may be a file's name, JSON, or an argument of the program to
-// run. So such an argument carries a NUL, which no real one can hold, past the parser.
-std::string protect_brackets(std::string argument) {
-  if (argument.starts_with('[') && argument.ends_with(']')) argument += '\0';
+// run. And it gives "--option=" the next argument as its value. So such an argument carries a NUL, which no real one
+// can hold, past the parser.
+std::string protect(std::string argument) {
+  const bool is_bracketed = argument.starts_with('[') && argument.ends_with(']');
+  if (is_bracketed || (argument.starts_with("--") && argument.ends_with('='))) argument += '\0';
   return argument;
 }
 
@@ -25,6 +29,15 @@ std::string unprotected(std::string argument) {
   if (argument.ends_with('\0')) argument.pop_back();
   return argument;
 }
+
+// CLI11 reads 010 as octal.
+std::string without_leading_zeros(std::string number) {
+  while (number.size() > 1 && number[0] == '0' && std::isdigit(u8(number[1])) != 0) number.erase(0, 1);
+  return number;
+}
+
+// An unset variable in a script would otherwise turn a limit, a baseline or a report off without a word.
+std::string why_empty_is_refused(const std::string& value) { return value.empty() ? "its value is empty" : ""; }
 
 using Actions = std::map<const CLI::App*, Command::Action>;
 
@@ -75,7 +88,10 @@ void Command::option(const std::string& names, const std::string& value_name, T&
                      Need need) {
   CLI::Option* added = app_.add_option(names, value, help)->type_name(value_name)->required(need == Need::kRequired);
   added->transform(unprotected);
-  if (added->nonpositional()) added->allow_extra_args(false);
+  if constexpr (std::is_same_v<T, std::optional<u32>>) added->transform(without_leading_zeros);
+  if (!added->nonpositional()) return;
+  added->allow_extra_args(false);
+  if (value_name != kPatternValue) added->check(why_empty_is_refused);
 }
 
 template void Command::option(const std::string&, const std::string&, std::string&, const std::string&, Need);
@@ -104,7 +120,7 @@ int run_command_line(int argc, char** argv, const std::vector<CommandEntry>& com
   const Actions actions = declare_all(app, commands);
   try {
     std::vector<std::string> last_first;
-    for (int index = argc - 1; index > 0; --index) last_first.push_back(protect_brackets(argv[index]));
+    for (int index = argc - 1; index > 0; --index) last_first.push_back(protect(argv[index]));
     app.parse(last_first);
     if (!app.get_subcommands().empty()) {
       const int status = actions.at(app.get_subcommands().front())();

@@ -14,6 +14,9 @@ class App;
 
 namespace wavetank {
 
+// The value name of the only options that may be empty.
+constexpr const char* kPatternValue = "REGEX";
+
 // How a subcommand declares its arguments. It keeps CLI11, which is slow to compile, out of each command's file.
 class Command {
  public:

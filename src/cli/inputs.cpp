@@ -36,7 +36,7 @@ void Inputs::declare_target(Command& command) {
 }
 
 void Inputs::declare_match(Command& command) {
-  command.option("--match", "REGEX", pattern_, "Keep only the kernels whose demangled name holds a match");
+  command.option("--match", kPatternValue, pattern_, "Keep only the kernels whose demangled name holds a match");
 }
 
 size_t Inputs::for_each_image(const std::vector<std::string>& paths, const Visit& visit) {
