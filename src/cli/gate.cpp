@@ -10,6 +10,7 @@
 #include "binary/demangle.h"
 #include "cli/json_report.h"
 #include "cli/kernel_source.h"
+#include "cli/output_paths.h"
 #include "cli/sarif.h"
 #include "cli/terminal.h"
 #include "inspect/baseline.h"
@@ -85,9 +86,12 @@ int gate(GateOptions& options) {
   const bool writes_baseline = !options.new_baseline.empty();
   if (writes_baseline && !options.baseline.empty())
     throw Error("--write-baseline accepts the build as it is, so it does not go with --baseline");
+  const Inputs& inputs = options.source.inputs;
+  std::vector<std::string> read = inputs.paths();
+  read.push_back(options.baseline);
+  check_outputs_are_apart({options.new_baseline, options.sarif}, read);
   std::optional<Snapshot> baseline = given_baseline(options);
 
-  const Inputs& inputs = options.source.inputs;
   const Build build =
       options.source.read_build(inputs.paths(), {.code_crc = baseline || writes_baseline,
                                                  .fmas = options.fmas || limits.max_fmas || has_fmas(baseline),

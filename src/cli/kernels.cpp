@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "base/output_file.h"
 #include "base/printable.h"
 #include "binary/demangle.h"
 #include "cli/json_report.h"
 #include "cli/kernel_list.h"
 #include "cli/kernels_page.h"
+#include "cli/output_paths.h"
 #include "cli/table.h"
 #include "inspect/advice.h"
 
@@ -130,10 +130,7 @@ void print_advice(Rows rows) {
 }
 
 int report_kernels(Options& options) {
-  std::error_code absent;
-  for (const std::string& path : options.inputs.paths())
-    if (std::filesystem::equivalent(path, options.html, absent)) throw Error("--html {} is an input", options.html);
-
+  check_outputs_are_apart({options.html}, options.inputs.paths());
   const KernelList list(options.inputs);
   const bool is_for_a_terminal = !options.json && terminal_width();
   const size_t top = options.top.value_or(is_for_a_terminal ? kRowsOnATerminal : 0);

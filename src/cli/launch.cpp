@@ -99,7 +99,7 @@ Command::Action declare_launch(Command& command) {
                              LaunchShape::kUsualStackBytes));
   return [options, run_job = declare_run_options(command)] {
     KernelJob job(*options);
-    return run_job({options->kernel,
+    return run_job({options->kernel, options->file,
                     [&](std::vector<DeviceDescription> given) { return job.prepare(std::move(given)); },
                     [&] { job.launch(); }});
   };

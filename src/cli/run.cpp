@@ -9,6 +9,7 @@
 #include "base/output_file.h"
 #include "cli/check_arguments.h"
 #include "cli/json_report.h"
+#include "cli/output_paths.h"
 #include "cli/profile_output.h"
 #include "cli/run_environment.h"
 #include "cli/sarif.h"
@@ -60,7 +61,7 @@ void remove_old_outputs(const RunOptions& options) {
   }
 }
 
-void check(const RunOptions& options) {
+void check(const RunOptions& options, const Job& job) {
   if (options.threads && (*options.threads == 0 || *options.threads > kMostThreads)) {
     throw Error("--threads is {}, but must be from 1 to {}", *options.threads, kMostThreads);
   }
@@ -69,6 +70,7 @@ void check(const RunOptions& options) {
                 kLongestTimeoutSeconds);
   }
   for (const std::string& path : outputs_of(options)) check_writable(path);
+  check_outputs_are_apart(outputs_of(options), {job.file});
 }
 
 std::vector<DeviceDescription> choose_devices(const RunOptions& options, const Job& job) {
@@ -91,7 +93,7 @@ void write_report(const std::string& path, const std::vector<Finding>& findings,
 int run(const RunOptions& given, const Job& job) {
   const std::optional<Rank> rank = Rank::from_environment();
   const RunOptions options = rank ? for_rank(given, *rank) : given;
-  check(options);
+  check(options, job);
   put_engine_in_environment(options.engine);
   const CheckOptions checks = options.checking.parsed();
   std::vector<Suppression> suppressions = options.checking.suppressions();
@@ -177,7 +179,9 @@ Command::Action declare_run(Command& command) {
       return choose_devices_for(*program, std::move(given), default_device(), can_execute);
     };
     put_runtime_in_environment();
-    return run_job({program->front(), choose, *program});
+    const std::string& name = program->front();
+    const bool is_on_path = name.find('/') == std::string::npos;
+    return run_job({name, is_on_path ? "" : name, choose, *program});
   };
 }
 

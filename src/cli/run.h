@@ -9,6 +9,7 @@ namespace wavetank {
 // What `run` or `launch` does in a process of its own, which a fault ends.
 struct Job {
   std::string name;
+  std::string file;  // That it runs, if the user gave its path.
   // Takes those that --device gave.
   std::function<DeviceChoice(std::vector<DeviceDescription>)> choose_devices;
   // It finds the Settings in its environment.

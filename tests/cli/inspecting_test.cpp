@@ -172,6 +172,8 @@ TEST_F(InspectingTest, BadUsageNamesTheCause) {
       {{"kernels", file, "--match", "f(int"}, "is not a regular expression"},
       {{"kernels", file, "--html", inputs / "absent/page.html"}, "absent/page.html: No such file"},
       {{"kernels", file, "--html", file}, "is an input"},
+      {{"gate", file, "--sarif", file}, "is an input"},
+      {{"gate", file, "--write-baseline", file}, "is an input"},
       {{"gate", file, "--max-spills", ""}, "--max-spills: its value is empty"},
       {{"gate", file, "--baseline", ""}, "--baseline: its value is empty"},
       {{"gate", "--baseline=", file, file}, "--baseline: its value is empty"},

@@ -96,6 +96,8 @@ TEST(Run, NamesTheCauseOfBadUsageAndStartsNothing) {
       {{"--timeout", "-1", "--", "echo"}, "--timeout is -1"},
       {{"--timeout", "nan", "--", "echo"}, "--timeout is nan"},
       {{"--report", folder / "absent/report.json", "--", "echo"}, "report.json: No such file"},
+      {{"--report", script, "--", script}, "it is an input"},
+      {{"--report", folder / "out", "--sarif", folder / "./out", "--", "echo"}, "two options name it"},
       {{"--timeout", "", "--", "echo"}, "--timeout: its value is empty"},
       {{"--profile=", "--", "echo"}, "--profile: its value is empty"},
       {{"--check", "speed", "--", "echo"}, "there is no check called"},
