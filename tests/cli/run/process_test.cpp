@@ -55,9 +55,9 @@ TEST(Run, PassesOnArgumentsOutputAndStatus) {
   // With or without "--", options after the program's name are the program's.
   for (const char* separator : {"--", "--engine=interpreter"}) {
     const Outcome run = run_wavetank({"run", separator, "sh", "-c", R"(printf '%s|' "$@"; echo e >&2; exit 7)", "sh",
-                                      "--threads", "a b", "", "--", "[x,y]", "--help"});
+                                      "--threads", "a b", "", "--", "[x,y]", "--x=", "--help"});
     EXPECT_EQ(run.status, 7);
-    EXPECT_EQ(run.out, "--threads|a b||--|[x,y]|--help|");
+    EXPECT_EQ(run.out, "--threads|a b||--|[x,y]|--x=|--help|");
     EXPECT_EQ(run.err, "e\n");
   }
 }
