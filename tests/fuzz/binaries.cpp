@@ -8,6 +8,7 @@
 #include "inspect/advice.h"
 #include "inspect/compatibility.h"
 #include "inspect/descriptor_report.h"
+#include "inspect/field_setting.h"
 #include "inspect/functions.h"
 #include "inspect/gate.h"
 #include "inspect/occupancy_curve.h"
