@@ -11,6 +11,9 @@ namespace wavetank {
 class Checker;
 struct CheckContext;
 
+// The kind of finding that CheckOptions::leaks asks for.
+constexpr std::string_view kLeakKind = "leak";
+
 struct CheckOptions {
   std::vector<std::string> checks;
   std::vector<std::string> warnings;  // The kinds of finding that are reported only on request.

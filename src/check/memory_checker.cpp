@@ -29,7 +29,7 @@ constexpr Mistake kReadOnly{"memory", "read-only"};
 constexpr Mistake kDoubleFree{"memory", "double-free"};
 constexpr Mistake kInvalidFree{"memory", "invalid-free"};
 constexpr Mistake kBadCopy{"memory", "bad-copy"};
-constexpr Mistake kLeak{"memory", "leak"};
+constexpr Mistake kLeak{"memory", kLeakKind};
 
 // What a dispatch reads after a fault is wrong, so it may never end.
 constexpr auto kTimeAfterFault = std::chrono::seconds(1);

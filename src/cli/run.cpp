@@ -9,6 +9,7 @@
 #include "base/output_file.h"
 #include "cli/check_arguments.h"
 #include "cli/json_report.h"
+#include "cli/outer_run.h"
 #include "cli/output_paths.h"
 #include "cli/profile_output.h"
 #include "cli/run_environment.h"
@@ -105,8 +106,10 @@ int run(const RunOptions& given, const Job& job) {
                     .gpu_per_rank = options.devices.empty()};
   if (!options.profiles.empty()) settings.profile = profiles.path();
   if (options.timeout) settings.deadline = timestamp() + u64(*options.timeout * kTimestampsPerSecond);
+  const OuterRun outer;
+  settings = outer.widened(std::move(settings));
   settings.put_in_environment();
-  put_checks_in_environment(checks);
+  put_checks_in_environment(settings.check);
   std::optional<UnwrittenReport> unwritten;
   if (rank) {
     unwritten.emplace(*rank);
@@ -132,7 +135,9 @@ int run(const RunOptions& given, const Job& job) {
   }
   findings = merged(std::move(findings));
   suppress(findings, suppressions);
+  outer.share(findings, checks);
   const Profile profile = profiles.read_profile();
+  outer.share(profile);
   if (!options.profiles.empty()) show_profile(profile);
   show_checkers_findings(findings, suppressions);
   if (!options.report.empty()) write_report(options.report, findings, suppressions);

@@ -58,6 +58,8 @@ std::vector<DeviceDescription> visible_among(const std::vector<DeviceDescription
 
 }  // namespace
 
+bool Settings::is_under_run() { return !variable(kJournal).empty(); }
+
 Settings Settings::from_environment() {
   Settings settings{.threads = number_in(kThreads, kMostThreads),
                     .deadline = number_in<u64>(kDeadline, std::numeric_limits<i64>::max()),

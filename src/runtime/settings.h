@@ -25,6 +25,8 @@ struct Settings {
   std::string profile;        // The journal that profiles are recorded in. Empty if none is wanted.
   bool gpu_per_rank = false;  // Whether the one device stands for as many as this machine has MPI ranks.
 
+  // Whether a `wavetank run` has put its settings in this process's environment.
+  static bool is_under_run();
   // Throws an Error that names the variable at fault.
   static Settings from_environment();
   // The same, with the devices that HSA shows to this process: those of all ranks, less what ROCR_VISIBLE_DEVICES

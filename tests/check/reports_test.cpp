@@ -44,6 +44,23 @@ TEST_F(Reports, GiveEachPlaceOnceWithACountAndItsFirstWorkItem) {
   }
 }
 
+TEST_F(Reports, OfARunUnderARunReachTheOuterOne) {
+  const struct {
+    const char *outer_check, *inner_check;
+    size_t inner_findings;
+  } cases[] = {{"memory", "wait", 0}, {"wait", "memory", 1}};
+  for (const auto& c : cases) {
+    const Outcome outcome = kernels.run(
+        {"--check", c.outer_check, "--report", folder / "report.json", "--profile", folder / "profile.json", "--",
+         wavetank_program(), "run", "--device", "gfx90a", "--check", c.inner_check, "--report", folder / "inner.json"},
+        {"once_bug"});
+    EXPECT_EQ(outcome.status, 1) << c.outer_check;
+    EXPECT_EQ(report().at("findings").size(), 1U) << c.outer_check;
+    EXPECT_EQ(json::parse(read_file(folder / "inner.json")).at("findings").size(), c.inner_findings) << c.outer_check;
+    EXPECT_THAT(read_file(folder / "profile.json"), HasSubstr("once_bug")) << c.outer_check;
+  }
+}
+
 TEST_F(Reports, AreTheSameWithAnyNumberOfThreads) {
   const PlantedKernels::Strings names = {"many_times_bug", "far_away_bug", "once_bug", "misaligned_bug",
                                          "past_the_stack_bug"};
