@@ -183,6 +183,7 @@ std::vector<Segment> CodeObject::segments() const {
 
 Symbol CodeObject::symbol_at(const Elf64_Shdr& table, u64 index, Allowance& names) const {
   const auto entry = elf_.contents(table).read<Elf64_Sym>(index * sizeof(Elf64_Sym), "a symbol");
+  if (entry.st_shndx == SHN_XINDEX) throw Error("it uses more than {} sections; link it first", SHN_LORESERVE - 1);
   Symbol symbol{
       .name = names.c_string(elf_.contents(elf_.section(table.sh_link)), entry.st_name, "a symbol's name"),
       .address = entry.st_value,

@@ -137,13 +137,17 @@ class FileReader {
   }
 
   void read_embedded(ByteView data) {
+    u32 unreadable = 0;
     for (u64 at = 0; (at = data.text().find(kHsaElfMagic, at)) != std::string_view::npos;) {
       ByteView image = data.from(at, "a code object");
       try {
         image = image.slice(0, ElfFile::extent(image), "a code object");
         const CodeObject checked(image);
       } catch (const Error&) {
-        return;  // Programs that read or write code objects hold the magic number alone.
+        // Programs that read or write code objects hold the magic number alone.
+        if (++unreadable == kMostUnreadableWrappers) return;
+        ++at;
+        continue;
       }
       start_fat_binary();
       guard("", [&] { visit(image, Container::kEmbedded, ""); });

@@ -148,8 +148,10 @@ TEST_F(ImagesTest, AnOffloadBinarysPayloadOutranksItsLabel) {
 TEST_F(ImagesTest, FindsCodeObjectsAmongAProgramsData) {
   const std::string good = inputs.opencl("kernel void a(void) {}", "gfx906"), bytes = test::read_file(good);
   const std::string bad = inputs.write("bad", patched(bytes, bytes.find(".vgpr_count") + 11, u8{0xff}));
-  const std::string source =
-      fmt::format(".section .rodata\n.byte 1\n.incbin \"{}\"\n.incbin \"{}\"\n.byte 2", bad, good);
+  // First comes the magic number alone.
+  const std::string source = fmt::format(
+      ".section .rodata\n.byte 1\n.incbin \"{1}\", 0, 8\n.zero 64\n.incbin \"{0}\"\n.incbin \"{1}\"\n.byte 2", bad,
+      good);
   test::run_tool({"clang-22", "-c", inputs.write("host.s", source), "-o", inputs / "host.o"});
   const Found found = find({inputs / "host.o"});
   EXPECT_THAT(found.images, ElementsAre("1 embedded gfx906 a"));

@@ -125,6 +125,11 @@ TEST_F(LimitsTest, PartsOfAContainerThatOverlap) {
                  "strings that overlap");
 }
 
+TEST_F(LimitsTest, MoreSectionsThanASymbolCanNumber) {
+  expect_refusal({"kernels", "FILE"}, with_symbols({'\0'}, bytes_of(Elf64_Sym{.st_shndx = SHN_XINDEX}), ""),
+                 "more than 65279 sections");
+}
+
 TEST_F(LimitsTest, PartsOfACodeObjectThatOverlap) {
   constexpr u64 kCount = 60'000, kSize = 3 * kMib, kStart = sizeof(Elf64_Ehdr);
   const std::string zeros(kSize, '\0'), long_name = '\0' + std::string(kSize, 'a') + '\0';
