@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "base/allowance.h"
+#include "base/error.h"
 #include "binary/kernel_descriptor.h"
 
 namespace wavetank {
