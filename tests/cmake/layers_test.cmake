@@ -1,6 +1,6 @@
 # The build's check that no folder of src/ includes a later one.
 function(check included result)
-  file(WRITE ${WORK}/low/file.h "#include \"${included}\"\n")
+  file(WRITE ${WORK}/low/file.h "#include ${included}\n")
   execute_process(COMMAND ${CMAKE_COMMAND} -DSOURCE=${WORK} "-DLAYERS=lowest;low;high" -P ${SOURCE}/cmake/CheckLayers.cmake
                   RESULT_VARIABLE status ERROR_QUIET)
   if(NOT status EQUAL result)
@@ -8,7 +8,8 @@ function(check included result)
   endif()
 endfunction()
 
-check(lowest/other.h 0)
-check(low/other.h 0)
-check(high/other.h 1)
-check(../high/other.h 1)
+check([["lowest/other.h"]] 0)
+check([["low/other.h"]] 0)
+check([["high/other.h"]] 1)
+check([["../high/other.h"]] 1)
+check(<high/other.h> 1)
