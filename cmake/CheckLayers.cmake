@@ -13,6 +13,7 @@ foreach(layer IN LISTS LAYERS)
   file(GLOB_RECURSE files ${SOURCE}/${layer}/*.cpp ${SOURCE}/${layer}/*.h)
   foreach(file IN LISTS files)
     file(STRINGS ${file} lines REGEX "^# *include *[\"<](${names})/")
+    list(FILTER lines EXCLUDE REGEX "<hsa/") # The standard's headers, not our layer.
     foreach(line IN LISTS lines)
       message(SEND_ERROR "${file} may include only from ${layer} and the layers above it: ${line}")
     endforeach()
