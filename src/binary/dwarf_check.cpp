@@ -1,10 +1,11 @@
-// LLVM's DWARF reader checks what it reads against the section's bounds, but trusts three things: that a length does
-// not wrap around and take it backwards, that entries are not nested deeply, and that a line table's header has only
-// forms that it knows. An unknown form there indexes past the end of a table of jumps.
+// LLVM's DWARF reader makes most checks itself, but trusts four things: that a length does not wrap around and take it
+// backwards, that a LEB128 number does not start past the end of its section, that entries are not nested deeply, and
+// that a line table's header has only forms that it knows. An unknown form indexes past the end of a table of jumps.
 
 #include "binary/dwarf_check.h"
 
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
+#include <llvm/DebugInfo/DWARF/DWARFDebugAbbrev.h>
 #include <llvm/DebugInfo/DWARF/DWARFFormValue.h>
 
 #include <algorithm>
@@ -30,17 +31,27 @@ bool units_advance(llvm::StringRef section) {
   return true;
 }
 
-bool entries_advance(const llvm::DWARFUnit& unit) {
-  const llvm::DWARFDataExtractor data = unit.getDebugInfoExtractor();
-  u64 at = unit.getOffset() + unit.getHeaderSize(), depth = 0;
-  do {
-    const u64 start = at;
-    llvm::DWARFDebugInfoEntry entry;
-    if (!entry.extractFast(unit, &at, data, unit.getNextUnitOffset(), 0)) break;  // LLVM stops here too.
-    if (entry.hasChildren()) ++depth;
-    if (entry.getAbbreviationDeclarationPtr() == nullptr) --depth;
-    if (at <= start || depth > kDeepestEntry) return false;
-  } while (depth != 0);
+// Returns whether it went forwards, and no further than the end.
+bool skip_value(Form form, const llvm::DataExtractor& data, u64& at, FormParams sizes) {
+  const u64 start = at;
+  return llvm::DWARFFormValue::skipValue(form, data, &at, sizes) && at >= start && at <= data.size();
+}
+
+bool entries_are_sound(const llvm::DWARFUnit& unit) {
+  const llvm::DWARFDataExtractor data(unit.getDebugInfoExtractor(), unit.getNextUnitOffset());
+  const llvm::DWARFAbbreviationDeclarationSet* layouts = unit.getAbbreviations();
+  if (layouts == nullptr) return false;
+  for (u64 at = unit.getOffset() + unit.getHeaderSize(), depth = 0; at < data.size();) {
+    if (const u64 code = data.getULEB128(&at); code != 0) {
+      const llvm::DWARFAbbreviationDeclaration* layout = layouts->getAbbreviationDeclaration(code);
+      if (layout == nullptr || (layout->hasChildren() && ++depth > kDeepestEntry)) return false;
+      for (const auto& attribute : layout->attributes())
+        if (!skip_value(attribute.Form, data, at, unit.getFormParams())) return false;
+    } else if (depth != 0) {
+      --depth;
+    }
+    if (depth == 0) break;
+  }
   return true;
 }
 
@@ -61,6 +72,7 @@ bool skip_names(const llvm::DWARFDataExtractor& data, u64& at, FormParams sizes)
   // Each takes at least a byte, so the section's size bounds the count.
   constexpr Form kForms[] = {DW_FORM_string, DW_FORM_strp,  DW_FORM_line_strp, DW_FORM_udata, DW_FORM_data1,
                              DW_FORM_data2,  DW_FORM_data4, DW_FORM_data8,     DW_FORM_data16};
+  if (at >= data.size()) return false;
   std::vector<Form> forms(data.getU8(&at));
   for (Form& form : forms) {
     data.getULEB128(&at);  // What the value means.
@@ -68,26 +80,30 @@ bool skip_names(const llvm::DWARFDataExtractor& data, u64& at, FormParams sizes)
     if (std::ranges::count(kForms, form) == 0) return false;
   }
   const u64 count = data.getULEB128(&at);
-  if (count > data.size()) return false;
+  if (count > data.size() - at) return false;
   for (u64 name = 0; name < count; ++name)
-    for (const Form form : forms) llvm::DWARFFormValue::skipValue(form, data, &at, sizes);
+    for (const Form form : forms)
+      if (!skip_value(form, data, at, sizes)) return false;
   return true;
 }
 
-bool line_header_is_known(llvm::DWARFUnit& unit) {
+bool line_header_is_sound(llvm::DWARFUnit& unit) {
   const std::optional<u64> start = toSectionOffset(unit.getUnitDIE().find(DW_AT_stmt_list));
   if (!start) return true;
-  const llvm::DWARFDataExtractor data = reader_of(unit.getLineSection().Data);
+  const llvm::DWARFDataExtractor section = reader_of(unit.getLineSection().Data);
   u64 at = *start;
-  const DwarfFormat format = data.getInitialLength(&at).second;
-  const FormParams sizes{data.getU16(&at), sizeof(u64), format};
+  const auto [length, format] = section.getInitialLength(&at);
+  const llvm::DWARFDataExtractor table(section, at + length);
+  const FormParams sizes{table.getU16(&at), sizeof(u64), format};
   if (sizes.Version < 5) return true;
-  // The sizes of addresses and segments, the header's length, and five settings of the line program.
-  at += 2 + sizes.getDwarfOffsetByteSize() + 5;
-  const u8 opcode_base = data.getU8(&at);
+  at += 2;  // The sizes of addresses and segments.
+  const u64 header_length = table.getUnsigned(&at, sizes.getDwarfOffsetByteSize());
+  const llvm::DWARFDataExtractor header(table, at + header_length);
+  at += 5;  // Settings of the line program.
+  const u8 opcode_base = header.getU8(&at);
   at += std::max<u8>(opcode_base, 1) - 1;
-  const bool has_directories = skip_names(data, at, sizes);
-  return has_directories && skip_names(data, at, sizes);
+  const bool has_directories = skip_names(header, at, sizes);
+  return has_directories && skip_names(header, at, sizes);
 }
 
 }  // namespace
@@ -97,7 +113,7 @@ bool is_safe_to_read(llvm::DWARFContext& dwarf) {
   dwarf.getDWARFObj().forEachInfoSections([&](const llvm::DWARFSection& info) { is_safe &= units_advance(info.Data); });
   // All at once, as an entry may refer to one in any other unit.
   return is_safe && std::ranges::all_of(dwarf.info_section_units(), [](const auto& unit) {
-           return entries_advance(*unit) && line_header_is_known(*unit);
+           return entries_are_sound(*unit) && line_header_is_sound(*unit);
          });
 }
 

@@ -26,7 +26,7 @@ std::vector<SourceFrame> frames_with(const Parts& parts) {
       .byte 1, 0x11, 1, 0x10, 0x17, 0x11, 0x01, 0x12, 0x0b, 0x76, 0x08, 0, 0  // A unit: lines, range and .dwo file.
       .byte 2, 0x2e, 0, 0x03, 0x08, 0x11, 0x01, 0x12, 0x0b, 0, 0              // A function: name and range.
       .byte 3, 0x0b, 1, 0, 0                                                  // A block with children.
-      .byte 4, 0x34, 0, 0x02, 0x18, 0, 0                                      // A variable: an expression.
+      .byte 4, 0x34, 0, 0x02, 0x18, 0x3b, 0x0f, 0, 0                          // A variable: expression and line.
       .byte 0
     .section .debug_info
       .long 2f - 1f
@@ -86,7 +86,8 @@ TEST(DwarfCheck, DamageThatWouldCrashOrHangLlvmOnlyCostsTheSourceLines) {
       {"a file whose form is given late", {.files = ".byte 1, 1, 0x16, 1, 0x7f"}},
       {"very many files that take no room", {.files = ".byte 1, 1, 0x19\n.uleb128 1 << 60"}},
       {"an opcode that ends at its own start", {.opcodes = ".byte 0\n" + minus(11) + ", 4, 0"}},
-      {"an entry that ends at its own start", {.entries = ".byte 4\n" + minus(11)}},
+      {"an entry that ends at its own start", {.entries = ".byte 4\n" + minus(12)}},
+      {"a number far past the end", {.entries = ".byte 4\n.uleb128 1 << 60"}},
       {"a unit that ends at its own start", {.later_units = ".long -1\n.quad -12\n.short 5\n.byte 1, 8\n.quad 0"}},
       {"more levels than a stack holds", {.entries = nested(1'000'000)}},
   };
