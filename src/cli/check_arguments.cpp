@@ -21,7 +21,8 @@ void CheckArguments::declare(Command& command) {
   command.option("--check", "LIST", checks_, "Look for mistakes: all, or any of " + all_check_names());
   command.option("--warn", "LIST", warnings_, "Also warn of what may be meant: all, or any of " + all_warning_names());
   command.flag("--leaks", leaks_, "Also report allocations that are never freed");
-  command.option("--match", kPatternValue, match_, "Check only the kernels whose demangled name holds a match");
+  command.option("--match", kPatternValue, match_,
+                 "Check and profile only the kernels whose demangled name holds a match");
   command.option("--suppress", "FILE", suppression_files_, "Leave out the findings that this file lists");
 }
 

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <cctype>
@@ -102,7 +102,10 @@ template void Command::option(const std::string&, const std::string&, std::optio
 
 void Command::choice(const std::string& names, std::string& value, const std::vector<std::string>& choices,
                      const std::string& help) {
-  app_.add_option(names, value, help)->type_name("")->transform(CLI::IsMember(choices, CLI::ignore_case));
+  app_.add_option(names, value, help)
+      ->type_name("")
+      ->transform(CLI::IsMember(choices, CLI::ignore_case))
+      ->option_text(fmt::format("{{{}}}", fmt::join(choices, ",")));
 }
 
 void Command::end_options_at_first_positional() { app_.positionals_at_end(); }

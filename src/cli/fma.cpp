@@ -130,8 +130,8 @@ class TextReport {
     }
     table.print();
     note(fmt::format("{} in {} of {}: {} in divisions, {} in square roots, {} in the maths library, {} other.",
-                     counted(sum.total(), "FMA"), rows_.size(), counted(kernels_, "kernel"), sum.division, sum.sqrt,
-                     sum.library, sum.other));
+                     counted(sum.total(), "FMA"), rows_.size(), counted(kernels_, "kernel"), with_commas(sum.division),
+                     with_commas(sum.sqrt), with_commas(sum.library), with_commas(sum.other)));
     if (sum.other != 0)
       note(
           "Other FMAs are where the compiler may have fused a product and a sum of yours, rounding once where a CPU "
