@@ -60,7 +60,7 @@ struct Node {
   u8 cost = 0;           // Of computing it again from uniform values alone, up to 255.
   bool is_view = false;  // A single cheap step from its first operand, which is kept in its place.
   u8 depth = 0;          // Of its varying operands, if it comes from IDs.
-  u8 skip = 0;           // For kReadLanes: how far the immediate lies into a lane's `stride` bytes.
+  u8 skip = 0;           // For kReadLanes: how far the immediate lies into a lane's `stride` bytes. Or kUntorn.
   u32 first_operand = 0, operand_count = 0;
   u32 block = 0;  // Where it was first asked for.
   i64 immediate = 0;

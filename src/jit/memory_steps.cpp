@@ -264,7 +264,7 @@ MemorySteps::Image MemorySteps::load(const Step& step, Id address) {
   transfer.image_bytes = transfer.element_step * divide_up(step.bytes, transfer.element_bytes);
 
   const Id load = add_transfer(Op::kLoad, transfer, operands);
-  Image image{.lane_step = i32(slope->step), .is_uniform = runs_are_alike};
+  Image image{.lane_step = i32(slope->step), .is_uniform = runs_are_alike, .may_change = !transfer.in_lds()};
   for (size_t i = 0; i < addresses.size(); ++i) image.pointers.push_back(result(load, i));
   if (transfer.element_bytes < step.bytes) image.element_step = result(load, addresses.size());
   return image;
@@ -293,7 +293,8 @@ std::vector<Id> MemorySteps::read_dwords(const Image& image, u32 bytes) {
     const bool has_pair = at + 8 <= bytes && image.lane_step % 8 == 0;
     const Id pair = has_pair ? read(image, Ty::kI64, at) : kNoNode;
     // Another thread may write a flag and its value at once, so these are read at once.
-    if (has_pair && image.lane_step != 0) {
+    if (has_pair && (image.lane_step != 0 || image.may_change)) {
+      if (image.lane_step == 0) graph_.edit(pair).skip = kUntorn;
       std::ranges::copy(merger_.split(pair), std::back_inserter(dwords));
       continue;
     }

@@ -44,6 +44,7 @@ class MemorySteps {
     i32 lane_step = 0, run_step = 0;
     bool is_uniform = false;
     Id element_step = kNoNode;
+    bool may_change = false;  // Another thread may be writing it.
   };
 
   std::optional<u32> fixed_scratch_row(const Step& step, const Meaning& meaning);

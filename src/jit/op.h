@@ -18,6 +18,9 @@ constexpr Ty integer_of(u32 bytes) {
 // In memory a flag is a dword of ones or of zeros.
 constexpr u32 bytes_of(Ty type) { return type == Ty::kFlag ? 4 : width_of(type) / 8; }
 
+// As the `skip` of a scalar read or write that another thread must never see, or find, half done.
+constexpr u8 kUntorn = 0xff;
+
 // clang-format off
 enum class Op : u8 {
   kConstant,  // The immediate has its bits.

@@ -21,7 +21,7 @@ constexpr Value kNoValue = 0;
 //   kTable        a pointer to the dwords in the list
 //   kWaveAddress  the wave's address plus the immediate
 //   kFetch        (pointer, index) reads at their sum plus the immediate; the third operand is the lanes' stride, and
-//                 `skip` says how much of that lies before the address
+//                 `skip` says how much of that lies before the address, or is kUntorn
 //   kPut          (pointer, index, value) and kPrefetch (pointer) likewise
 //   kCall         (function) with the wave and the list
 //   kSplat        (scalar) in each lane

@@ -126,7 +126,8 @@ void Planner::plan_single_store(Id id) {
   const u32 closed = out_.new_label(), done = out_.new_label(),
             image = take_image(graph_.lanes * bytes_of(out_.type_of(data)));
   require_direct_way(id, closed);
-  out_.put(data, 1, value_of(graph_.operand(id, kFirstRunAddress)), 0);
+  out_.add(
+      {Op::kPut, out_.type_of(data), 1, kUntorn, {value_of(graph_.operand(id, kFirstRunAddress)), kNoValue, data}});
   out_.jump(done);
   const Scope scope(*this);
   out_.label(closed);

@@ -87,7 +87,8 @@ Value Planner::compute_scalar(Id id) {
       return out_.constant(node.type, node.immediate);
     case Op::kField:
     case Op::kRead:
-      return out_.fetch(node.type, 1, operand(0), node.immediate);
+      return out_.add(
+          {Op::kFetch, node.type, 1, node.skip, {operand(0), kNoValue, bytes_of(node.type)}, node.immediate});
     case Op::kLaneOf:
       return lane_of(id);
     case Op::kSeldom:

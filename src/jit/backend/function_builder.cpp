@@ -133,9 +133,12 @@ class FunctionBuilder {
     constexpr u32 kWidestShuffled = 8;
     const Ty type = instruction.type == Ty::kFlag ? Ty::kI32 : instruction.type;
     const u32 bytes = bytes_of(type), stride = instruction.operands[2], width = instruction.width;
+    // LLVM splits a scalar access in two if one half is a float, unless it is volatile.
+    const bool is_volatile = instruction.skip == kUntorn;
     const auto load = [&](u32 count, i64 further) {
-      return tagged(ir_.CreateAlignedLoad(type_of(type, count), address(instruction, further), llvm::Align(1)),
-                    instruction);
+      return tagged(
+          ir_.CreateAlignedLoad(type_of(type, count), address(instruction, further), llvm::Align(1), is_volatile),
+          instruction);
     };
     llvm::Value* value = nullptr;
     if (width == 1 || stride == bytes) {
@@ -154,7 +157,8 @@ class FunctionBuilder {
     llvm::Value* value = operand(instruction.operands[2], instruction.width);
     if (instruction.type == Ty::kFlag) value = ir_.CreateSExt(value, type_of(Ty::kI32, instruction.width));
     // Otherwise a merge in place would become a masked store, which is very slow on AMD's processors.
-    const bool is_volatile = vector_bytes_ != 64 && plan_[instruction.operands[2]].op == Op::kSelect;
+    const bool may_merge = vector_bytes_ != 64 && plan_[instruction.operands[2]].op == Op::kSelect;
+    const bool is_volatile = may_merge || instruction.skip == kUntorn;
     return tagged(ir_.CreateAlignedStore(value, address(instruction), llvm::Align(1), is_volatile), instruction);
   }
 
