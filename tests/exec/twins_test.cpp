@@ -171,6 +171,37 @@ TEST(Twins, PartSoThatOneCanWaitForTheOther) {
   EXPECT_THAT(out, testing::Each(32));
 }
 
+// Unread moves are dropped from a block that has a division. Until they part, twins read only the copy in s8's pair.
+TEST(Twins, KeepAConstantMaskThatIsReadAfterTheyPart) {
+  Gpu gpu(1, "gfx1100");
+  const std::span<f32> out = gpu.allocate<f32>(64);
+  Launch launch = gpu.prepare({R"(
+    s_movk_i32 s8, 0
+    s_mov_b32 s8, -1
+    v_cvt_f32_u32 v1, v0
+    v_div_scale_f32 v2, null, 2.0, 2.0, v1
+    v_rcp_f32 v3, v2
+    v_fma_f32 v4, -v2, v3, 1.0
+    v_fmac_f32 v3, v4, v3
+    v_div_scale_f32 v4, vcc_lo, v1, 2.0, v1
+    v_mul_f32 v5, v4, v3
+    v_fma_f32 v6, -v2, v5, v4
+    v_fmac_f32 v5, v6, v3
+    v_fma_f32 v2, -v2, v5, v4
+    v_div_fmas_f32 v2, v2, v3, v5
+    v_div_fixup_f32 v2, v2, 2.0, v1
+    v_cmp_gt_u32 vcc_lo, 32, v0
+    s_cbranch_vccz 1f
+    s_nop 0
+    1: v_cndmask_b32 v2, -1.0, v2, s8
+    v_lshlrev_b32 v0, 2, v0
+    global_store_b32 v0, v2, s[0:1])"},
+                              address_of(out));
+  launch.grid[0] = launch.workgroup[0] = 64;
+  gpu.finish(launch);
+  for (u32 i = 0; i < out.size(); ++i) EXPECT_EQ(out[i], f32(i) / 2) << i;
+}
+
 TEST(Twins, AreToldApartInFaultsAndByTheirNumbers) {
   Gpu gpu(1, "gfx1200");
   const std::span<u32> out = gpu.allocate<u32>(128);

@@ -60,6 +60,12 @@ class DeadResults {
     return after.needs(registers(simpler.dst) << 1) ? std::nullopt : std::optional(simpler);
   }
 
+  // Twins read a mask from its pair of slots, but once they have parted they may read it from the register itself.
+  bool may_be_read_after_parting(const Operand& result) const {
+    return graph_.traits.twins && result.kind == Operand::Kind::kScalar && result.index < kFirstTwinSlot &&
+           result.index != kVcc;
+  }
+
   void annotate(Site& site, const RegisterUse& use, const Live& after) const {
     // DPP turns lanes off by itself, and those count as active here.
     site.may_overwrite_inactive = site.instruction->extension < Extension::kDpp16 &&
@@ -73,7 +79,7 @@ class DeadResults {
       Site& site = graph_.sites[index];
       const RegisterUse& use = graph_.uses[index];
       const bool ordinary = site.instruction && !use.opaque;
-      if (ordinary && site.removable && !live.needs(use.writes)) {
+      if (ordinary && site.removable && !live.needs(use.writes) && !may_be_read_after_parting(site.instruction->dst)) {
         if (rewrite) graph_.remove(index);
         continue;
       }
