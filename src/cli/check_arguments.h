@@ -13,6 +13,7 @@ class CheckArguments {
   // Throws an Error that names the option at fault.
   CheckOptions parsed() const;
   std::vector<Suppression> suppressions() const;
+  const std::vector<std::string>& suppression_files() const { return suppression_files_; }
 
  private:
   std::vector<std::string> checks_, warnings_, suppression_files_;

@@ -89,6 +89,7 @@ int gate(GateOptions& options) {
   const Inputs& inputs = options.source.inputs;
   std::vector<std::string> read = inputs.paths();
   read.push_back(options.baseline);
+  std::ranges::copy_if(options.devices, std::back_inserter(read), names_device_file);
   check_outputs_are_apart({options.new_baseline, options.sarif}, read);
   std::optional<Snapshot> baseline = given_baseline(options);
 

@@ -71,7 +71,10 @@ void check(const RunOptions& options, const Job& job) {
                 kLongestTimeoutSeconds);
   }
   for (const std::string& path : outputs_of(options)) check_writable(path);
-  check_outputs_are_apart(outputs_of(options), {job.file});
+  std::vector<std::string> inputs = options.checking.suppression_files();
+  std::ranges::copy_if(options.devices, std::back_inserter(inputs), names_device_file);
+  inputs.push_back(job.file);
+  check_outputs_are_apart(outputs_of(options), inputs);
 }
 
 std::vector<DeviceDescription> choose_devices(const RunOptions& options, const Job& job) {
@@ -160,7 +163,7 @@ int run(const RunOptions& given, const Job& job) {
 std::function<int(const Job&)> declare_run_options(Command& command) {
   const auto options = std::make_shared<RunOptions>();
   command.option("--device", "DEVICE", options->devices,
-                 "Add a GPU: a processor, a target ID, a product, or a file of JSON or rocminfo output");
+                 "A GPU to run on: a processor, a target ID, a product, or a file of JSON or rocminfo output");
   command.option("--threads", "N", options->threads,
                  "Threads that run kernels (default: one for each usable core, shared among MPI ranks)");
   command.choice("--engine", options->engine, {kEngineNames.begin(), kEngineNames.end()},

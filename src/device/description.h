@@ -43,6 +43,7 @@ DeviceDescription normalised(DeviceDescription device);
 // output. JSON and rocminfo can hold several devices; the result is never empty. Throws an Error.
 std::vector<DeviceDescription> find_devices(std::string_view argument);
 std::vector<DeviceDescription> find_all_devices(std::span<const std::string> arguments);
+bool names_device_file(std::string_view argument);
 
 // The device as a runtime presents it. Real devices state every feature, so gfx90a becomes gfx90a:sramecc+:xnack-.
 // Throws an Error for what cannot be a virtual GPU: another back end, or a generic processor.

@@ -37,18 +37,21 @@ std::vector<DeviceDescription> read_device_file(const std::string& path) {
 
 }  // namespace
 
+bool names_device_file(std::string_view argument) {
+  // A name wins over a file of that name, so that a build folder called gfx90a changes nothing.
+  const std::string name = plain_name(argument);
+  if (looks_like_json(argument) || find_product(argument) || find_processor(name.substr(0, name.find(':'))))
+    return false;
+  std::error_code ignored;
+  return std::filesystem::exists(argument, ignored) || name.find_first_of("/.") != std::string::npos;
+}
+
 std::vector<DeviceDescription> find_devices(std::string_view argument) {
   if (looks_like_json(argument)) return devices_from_json(argument);
   if (const Product* product = find_product(argument)) return {describe(*product)};
-
-  // A name wins over a file of that name, so that a build folder called gfx90a changes nothing.
+  if (names_device_file(argument)) return read_device_file(std::string(argument));
   const std::string name = plain_name(argument);
-  if (!find_processor(name.substr(0, name.find(':')))) {
-    std::error_code ignored;
-    if (std::filesystem::exists(argument, ignored) || name.find_first_of("/.") != std::string::npos)
-      return read_device_file(std::string(argument));
-    if (!name.starts_with("gfx") && !name.starts_with("amdgcn-")) throw_unknown(argument);
-  }
+  if (!name.starts_with("gfx") && !name.starts_with("amdgcn-")) throw_unknown(argument);
   return {normalised({.arch = parse_target_id(name)})};
 }
 

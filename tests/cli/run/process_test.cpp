@@ -97,6 +97,8 @@ TEST(Run, NamesTheCauseOfBadUsageAndStartsNothing) {
       {{"--timeout", "nan", "--", "echo"}, "--timeout is nan"},
       {{"--report", folder / "absent/report.json", "--", "echo"}, "report.json: No such file"},
       {{"--report", script, "--", script}, "it is an input"},
+      {{"--report", plain, "--suppress", plain, "--", "echo"}, "it is an input"},
+      {{"--sarif", plain, "--device", plain, "--", "echo"}, "it is an input"},
       {{"--report", folder / "out", "--sarif", folder / "./out", "--", "echo"}, "two options name it"},
       {{"--timeout", "", "--", "echo"}, "--timeout: its value is empty"},
       {{"--profile=", "--", "echo"}, "--profile: its value is empty"},
