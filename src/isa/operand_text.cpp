@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "base/substrings.h"
+#include "isa/wait_counts.h"
 
 namespace wavetank {
 namespace {
@@ -84,13 +85,9 @@ std::string waitcnt_text(u32 bits, Gfx gfx) {
     std::string_view name;
     u64 value, most;
   };
-  const unsigned lgkm_width = gfx >= Gfx::k10 ? 6 : 4;
-  const u64 vm_high = gfx == Gfx::k8 ? 0 : bit_field(bits, 14, 2);
-  const bool gfx11 = gfx >= Gfx::k11;
+  const WaitCounts counts(gfx, bits), most(gfx, ~0U);
   const Counter counters[] = {
-      {"vmcnt", gfx11 ? bit_field(bits, 10, 6) : bit_field(bits, 0, 4) | vm_high << 4, gfx == Gfx::k8 ? 15U : 63U},
-      {"expcnt", bit_field(bits, gfx11 ? 0 : 4, 3), 7},
-      {"lgkmcnt", bit_field(bits, gfx11 ? 4 : 8, lgkm_width), low_bits(lgkm_width)}};
+      {"vmcnt", counts.vm, most.vm}, {"expcnt", counts.exports, most.exports}, {"lgkmcnt", counts.lgkm, most.lgkm}};
 
   std::string waited, all;
   for (const Counter& counter : counters) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/bits.h"
+#include "isa/wait_counts.h"
 
 namespace wavetank {
 namespace {
@@ -25,9 +26,10 @@ WaitLimits limits_of(Gfx gfx, const Instruction& instruction) {
   const auto combined = [](std::optional<u8> vm, std::optional<u8> lgkm) { return WaitLimits{vm, lgkm, lgkm}; };
 
   if (name == "s_wait_idle" || (name == "s_waitcnt" && gfx >= Gfx::k12)) return {0, 0, 0, 0, 0};
-  if (name == "s_waitcnt" && gfx >= Gfx::k11) return combined(field(10, 6), field(4, 6));
-  if (name == "s_waitcnt")
-    return combined(field(0, 4) | (gfx >= Gfx::k9 ? field(14, 2) << 4 : 0), field(8, gfx >= Gfx::k10 ? 6 : 4));
+  if (name == "s_waitcnt") {
+    const WaitCounts counts(gfx, instruction.immediate);
+    return combined(counts.vm, counts.lgkm);
+  }
   if (name == "s_waitcnt_vmcnt") return combined(field(0, 6), {});
   if (name == "s_waitcnt_lgkmcnt") return combined({}, field(0, 6));
   if (name == "s_wait_loadcnt_dscnt") return {field(8, 6), field(0, 6)};
