@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/exit_status.h"
+#include "base/substrings.h"
 #include "base/version.h"
 #include "cli/terminal.h"
 #include "cli/usage.h"
@@ -34,6 +35,11 @@ std::string unprotected(std::string argument) {
 std::string without_leading_zeros(std::string number) {
   while (number.size() > 1 && number[0] == '0' && std::isdigit(u8(number[1])) != 0) number.erase(0, 1);
   return number;
+}
+
+// CLI11 wraps a negative count around, and takes it if it then fits.
+std::string why_sign_is_refused(const std::string& count) {
+  return contains(count, "-") ? "it cannot be negative" : "";
 }
 
 // An unset variable in a script would otherwise turn a limit, a baseline or a report off without a word.
@@ -88,7 +94,8 @@ void Command::option(const std::string& names, const std::string& value_name, T&
                      Need need) {
   CLI::Option* added = app_.add_option(names, value, help)->type_name(value_name)->required(need == Need::kRequired);
   added->transform(unprotected);
-  if constexpr (std::is_same_v<T, std::optional<u32>>) added->transform(without_leading_zeros);
+  if constexpr (std::is_same_v<T, std::optional<u32>>)
+    added->transform(without_leading_zeros)->check(why_sign_is_refused);
   if (!added->nonpositional()) return;
   added->allow_extra_args(false);
   if (value_name != kPatternValue) added->check(why_empty_is_refused);

@@ -93,6 +93,7 @@ TEST(Run, NamesTheCauseOfBadUsageAndStartsNothing) {
       {{"--device", "gfx90z", "--", "echo"}, "gfx90z"},
       {{"--device", "gfx11-generic", "--", "echo"}, "generic"},
       {{"--threads", "0", "--", "echo"}, "--threads is 0"},
+      {{"--threads", "-18446744073709551615", "--", "echo"}, "--threads: it cannot be negative"},
       {{"--timeout", "-1", "--", "echo"}, "--timeout is -1"},
       {{"--timeout", "nan", "--", "echo"}, "--timeout is nan"},
       {{"--report", folder / "absent/report.json", "--", "echo"}, "report.json: No such file"},
