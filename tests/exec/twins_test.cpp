@@ -221,5 +221,29 @@ TEST(Twins, AreToldApartInFaultsAndByTheirNumbers) {
   for (u32 i = 0; i < out.size(); ++i) EXPECT_EQ(out[i], i / 32);
 }
 
+TEST(Twins, EachHaveTheirOwnSccWhereverItIsAnOperand) {
+  Gpu gpu(1, "gfx1100");
+  // Each gives lane 0 a seven if SCC is clear, and otherwise zero.
+  for (const char* read : {"v_cndmask_b32 v1, 7, 0, src_scc", "buffer_load_u8 v1, off, s[8:11], src_scc offset:256"}) {
+    const std::span<u32> out = gpu.allocate<u32>(65);
+    out[64] = 7;
+    Launch launch = gpu.prepare({fmt::format(R"(
+      s_mov_b64 s[8:9], s[0:1]
+      s_mov_b32 s10, 260
+      s_mov_b32 s11, 0x30016fac
+      v_cmp_eq_u32 s4, 40, v0
+      s_and_b32 s4, s4, exec_lo
+      {}
+      v_lshlrev_b32 v0, 2, v0
+      global_store_b32 v0, v1, s[0:1])",
+                                             read)},
+                                address_of(out));
+    launch.grid[0] = launch.workgroup[0] = 64;
+    gpu.finish(launch);
+    EXPECT_EQ(out[0], 7) << read;
+    EXPECT_EQ(out[32], 0) << read;
+  }
+}
+
 }  // namespace
 }  // namespace wavetank::test

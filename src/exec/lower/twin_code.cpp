@@ -94,7 +94,8 @@ Scalars live_before(const Site& site, const RegisterUse& use, Scalars live) {
     live.reset(kScc);
   if (starts_with_any(
           name, {"s_cselect", "s_cmov", "s_addc", "s_subb", "s_cbranch_scc", "s_getreg", "s_barrier_signal_isfirst"}) ||
-      std::ranges::count(site.instruction->src, kSpecial, &Operand::kind) != 0)
+      std::ranges::count(site.instruction->src, kSpecial, &Operand::kind) != 0 ||
+      site.instruction->mask_src.kind == kSpecial || site.instruction->memory.scalar_offset.kind == kSpecial)
     live.set(kScc);
   return live;
 }
