@@ -5,6 +5,8 @@
 #include "base/bits.h"
 #include "base/error.h"
 #include "binary/kernel_descriptor.h"
+#include "exec/kernel.h"
+#include "exec/observer.h"
 #include "gpu.h"
 #include "support/gpu_inputs.h"
 
@@ -187,6 +189,23 @@ TEST(DynamicRegisters, AreGrantedOnRequest) {
     std::ranges::copy(descriptor.bytes(), host_pointer(kernel));
     gpu.finish(gpu.prepare(kernel, address_of(out)));
     EXPECT_THAT(out.first(2), ElementsAre(0, 1)) << target;
+  }
+}
+
+TEST(WorkitemIds, AreSetWhereAnObserverWantsNoRamps) {
+  struct Asking : Observer {
+    Needs needs() const override { return wanted; }
+    Needs wanted;
+  } observer;
+  for (const Observer::Needs& needs : {Observer::Needs{.rows = true}, Observer::Needs{.original_instructions = true}}) {
+    observer.wanted = needs;
+    Gpu gpu;
+    const std::span<u32> out = gpu.allocate<u32>(128);
+    Launch launch = gpu.prepare({"v_lshlrev_b32 v1, 2, v0\nglobal_store_dword v1, v0, s[0:1]"}, address_of(out));
+    observe_kernel(*launch.kernel, {&observer});
+    launch.grid[0] = launch.workgroup[0] = 128;
+    gpu.finish(launch);
+    for (u32 i = 0; i < out.size(); ++i) ASSERT_EQ(out[i], i);
   }
 }
 

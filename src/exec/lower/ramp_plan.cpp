@@ -140,7 +140,10 @@ RegisterSet RampPlan::ramps_after(size_t site, const RegisterSet& ramps) const {
 void RampPlan::emit_entry(Emitter& out, size_t block, bool starts_wave) const {
   emit_for_rows(out, starts_wave ? out.handlers().hold_as_rows : out.handlers().find_ramps,
                 starts_wave ? ramps_in_[block] & ~id_registers(traits_) : ramps_in_[block]);
-  if (starts_wave) out.emit(out.handlers().set_workitem_ids).control = i32(traits_.id_registers);
+  if (!starts_wave) return;
+  out.emit(out.handlers().set_workitem_ids).control = i32(traits_.id_registers);
+  // They may start as ramps even if an observer has asked for rows.
+  emit_for_rows(out, out.handlers().settle, id_registers(traits_) & ~ramps_in_[block]);
 }
 
 void RampPlan::begin_block(size_t block) { stale_ = ramps_ = ramps_in_[block]; }
