@@ -25,6 +25,12 @@ class Program {
     return recent != nullptr && recent->first == location ? recent->second : find_or_lower(location);
   }
 
+  // For a wave that comes from other code, which may have changed its mode.
+  const Step* steps_at(u64 location, Mode mode) {
+    const auto differs = [&](Precision p) { return mode.rounding(p) != traits_.initial_mode.rounding(p); };
+    return steps_at(differs(Precision::kSingle) || differs(Precision::kDouble) ? location | kOtherRounding : location);
+  }
+
   // Where twins start. Null if the kernel cannot run as twins.
   const Step* twin_steps(u64 entry) {
     std::call_once(twins_lowered_, [&] { lower_for_twins(entry); });
@@ -40,6 +46,10 @@ class Program {
 
  private:
   using Entry = std::pair<const u64, const Step*>;
+
+  // Marks the entries of code that is lowered apart, for waves that no longer round as they did at their start. No
+  // other entry has this bit, since an instruction is entered only at its first part.
+  static constexpr u64 kOtherRounding = kNextPart;
 
   std::atomic<const Entry*>& recent_for(u64 location) { return recent_[location / 4 % recent_.size()]; }
   const Step* find_or_lower(u64 location);

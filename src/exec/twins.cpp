@@ -12,7 +12,7 @@ void part_twins(Wave& first, Wave& second, u32 vector_registers) {
 
   const Parting& parting = *first.resume->pointer<Parting>();
   const std::array<u32, kSlotCount> shared = first.scalars;
-  const Step* const next = first.services->program->steps_at(parting.location);
+  const Step* const next = first.services->program->steps_at(parting.location, first.mode);
   if (next == nullptr) throw WaveFault{Fault::Kind::kBadJump, "the kernel was unloaded while it ran", first.resume->pc};
   for (u32 twin = 0; twin < 2; ++twin) {
     Wave& wave = twin == 0 ? first : second;

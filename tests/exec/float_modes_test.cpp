@@ -1,6 +1,9 @@
 // Where a mode or a generation changes what a floating-point operation gives.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "every_target.h"
 
 namespace wavetank::test {
@@ -77,6 +80,45 @@ TEST(ScalarFloats, SpecialCases) {
            "exec=0 s1=-9.0f s3=-0.25h", "s0=6.0f s2=1.0h"},
       },
       targets_between(Gfx::k115));
+}
+
+// Rounded down, the refined reciprocal is below a third, and no correction brings 3 / 3 up to one.
+TEST(Floats, ADivisionSequenceFollowsARoundingModeThatOtherCodeHasSet) {
+  const std::string division = R"(
+    v_mov_b32 v1, 3.0
+    v_div_scale_f32 v2, null, v1, v1, v1
+    v_rcp_f32 v3, v2
+    v_fma_f32 v4, -v2, v3, 1.0
+    v_fmac_f32 v3, v4, v3
+    v_div_scale_f32 v4, vcc_lo, v1, v1, v1
+    v_mul_f32 v5, v4, v3
+    v_fma_f32 v6, -v2, v5, v4
+    v_fmac_f32 v5, v6, v3
+    v_fma_f32 v2, -v2, v5, v4
+    v_div_fmas_f32 v2, v2, v3, v5
+    v_div_fixup_f32 v2, v2, v1, v1
+    v_lshlrev_b32 v3, 2, v0
+    global_store_b32 v3, v2, s[0:1]
+  )";
+  const std::string find = "s_getpc_b64 s[4:5]\n1: s_add_u32 s4, s4, 2f-1b\ns_addc_u32 s5, s5, 0\n",
+                    call = "s_swappc_b64 s[6:7], s[4:5]\n", down = "s_round_mode 2\n";
+  const auto function = [](const std::string& body) { return "s_endpgm\n2: " + body + "s_setpc_b64 s[6:7]"; };
+  const std::pair<const char*, std::string> cases[] = {
+      {"in the same code", down + division},
+      {"before twins part", down + "v_readfirstlane_b32 s4, v0\ns_add_u32 s4, s4, 1" + division},
+      {"in the caller, between two calls", find + call + down + call + function(division)},
+      {"in a function that it calls", find + call + division + function(down)},
+  };
+  for (const EngineKind engine : {EngineKind::kInterpreter, EngineKind::kJit}) {
+    Gpu gpu(1, "gfx1100", engine);
+    for (const auto& [where, code] : cases) {
+      const std::span<f32> out = gpu.allocate<f32>(64);
+      Launch launch = gpu.prepare({code}, address_of(out));
+      launch.grid[0] = launch.workgroup[0] = 64;
+      gpu.finish(launch);
+      EXPECT_EQ(std::ranges::count(out, std::nextafter(1.0f, 0.0f)), 64) << where;
+    }
+  }
 }
 
 }  // namespace

@@ -28,8 +28,8 @@ const Step* steps_at(Wave& wave, const Step* from, u64 pc) {
   // How far back a jump goes is not known, so each costs as much as a short loop.
   constexpr i32 kJumpCost = 64;
   wave.budget -= kJumpCost;
-  const Step* const target =
-      wave.services->program->steps_at(pc_of(pc) | from->modifiers | u64{from->bytes} << kRegisterBanksShift);
+  const Step* const target = wave.services->program->steps_at(
+      pc_of(pc) | from->modifiers | u64{from->bytes} << kRegisterBanksShift, wave.mode);
   if (target == nullptr || pc >> kRegisterBanksShift != 0)
     throw WaveFault{Fault::Kind::kBadJump, fmt::format("jump to {:#x}, which is not in any loaded code", pc), from->pc};
   return target;

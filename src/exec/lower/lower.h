@@ -10,8 +10,8 @@ namespace wavetank {
 void lower_site(Emitter& out, const Rules& rules);
 
 // Lowers what `find_sites` gave for `entry` into `code`, which must be empty and must not move afterwards.
-// Returns the locations at which it may be entered, each with its step.
+// Returns the locations at which it may be entered, each with its step. For the last parameter see `simplify`.
 std::vector<std::pair<u64, const Step*>> lower(const CodeTraits& traits, std::vector<Site> sites, u64 entry,
-                                               LoweredCode& code);
+                                               LoweredCode& code, bool entered_with_initial_rounding);
 
 }  // namespace wavetank

@@ -95,8 +95,8 @@ class DeadResults {
 
 }  // namespace
 
-void simplify(FlowGraph& graph) {
-  const bool divides_exactly = always_rounds_to_nearest(graph);
+void simplify(FlowGraph& graph, bool entered_with_initial_rounding) {
+  const bool divides_exactly = entered_with_initial_rounding && always_rounds_to_nearest(graph);
   for (const Block& block : graph.blocks) {
     if (divides_exactly) replace_divisions(graph, block);
     fold_known_lanes(graph, block);
