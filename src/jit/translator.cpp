@@ -283,6 +283,8 @@ void Translator::interpret_site(size_t site) {
       use.writes, flow_.traits, [&](u32 row) { registers_.read_row(row); },
       [&](u32 slot) { registers_.read_scalar(slot); });
   if (format <= Format::kSopp) registers_.read_scalar(kSccSlot);
+  // These write M0 without naming it.
+  if (flow_.sites[site].instruction->opcode->operation.starts_with("s_set_gpr_idx_")) registers_.read_scalar(kM0);
   for (u32 i = 0; use.exec_change != RegisterUse::ExecChange::kNone && i < flow_.traits.mask_dwords(); ++i)
     registers_.read_scalar(kExec + i);
 }

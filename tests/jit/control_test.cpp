@@ -239,5 +239,15 @@ TEST_F(Control, OneShiftMayExtendAndScaleAnIndex) {
     EXPECT_EQ(scaled, 8 * u64{index++});
 }
 
+TEST_F(Control, M0KeepsWhatTheIndexingInstructionsPutThere) {
+  const std::string code = R"(
+    s_mov_b32 m0, 0x1100
+    s_set_gpr_idx_idx s4
+    v_mov_b32 v2, m0
+    s_set_gpr_idx_mode gpr_idx(SRC1)
+    v_mov_b32 v3, m0)";
+  EXPECT_THAT(run(code, 7), Each(0x2107'0000'1107));
+}
+
 }  // namespace
 }  // namespace wavetank::test
