@@ -167,11 +167,17 @@ Id Merger::join(Id low, Id high) {
   const auto known = pairs_.find(u64{high} << 32 | low);
   if (known != pairs_.end() && graph_.dominates(known->second.second, graph_.current)) return known->second.first;
 
+  // The search is recursive, and a chain of values can be as long as the kernel.
+  constexpr u32 kDeepest = 512;
+  if (open_joins_ == kDeepest) return graph_.make(Op::kJoin, Ty::kI64, low, high);
+
   const auto first = merged_.find(low), second = merged_.find(high);
   const bool were_merged = first != merged_.end() && second != merged_.end() && low != high &&
                            first->second.meeting == second->second.meeting;
   const Merged pair = were_merged ? Merged{first->second.meeting, first->second.low, second->second.low} : Merged{};
+  ++open_joins_;
   const Id whole = were_merged ? merged_value(pair) : join_anew(low, high);
+  --open_joins_;
   const InBlock there(graph_, were_merged ? meetings_[pair.meeting].block : graph_.current);
   note_pair(low, high, whole);
   return whole;

@@ -86,6 +86,7 @@ class Merger {
   std::vector<Carried> carried_;
   std::unordered_map<Id, Merged> merged_;
   std::unordered_map<u64, std::pair<Id, u32>> pairs_;  // With the block that knows them.
+  u32 open_joins_ = 0;
 };
 
 }  // namespace wavetank::jit

@@ -249,5 +249,18 @@ TEST_F(Control, M0KeepsWhatTheIndexingInstructionsPutThere) {
   EXPECT_THAT(run(code, 7), Each(0x2107'0000'1107));
 }
 
+TEST_F(Control, APairMayComeFromAChainOfAnyLength) {
+  constexpr std::string_view kCode = R"(
+    v_mov_b32 v2, v0
+    v_mov_b32 v3, s4
+    .rept {}
+    v_and_or_b32 v3, v3, -2, 2
+    v_and_or_b32 v3, v3, -3, 1
+    .endr
+    v_lshlrev_b64 v[2:3], 1, v[2:3])";
+  EXPECT_TRUE(is_translated(fmt::format(kCode, 16'000)));
+  for (u64 lane = 0; const u64 value : run(fmt::format(kCode, 200), 6)) EXPECT_EQ(value, 2 * (0x5'0000'0000 + lane++));
+}
+
 }  // namespace
 }  // namespace wavetank::test
