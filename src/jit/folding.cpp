@@ -14,6 +14,24 @@ bool is_commutative(Op op) {
   return op == Op::kAdd || op == Op::kMul || op == Op::kAnd || op == Op::kOr || op == Op::kXor || op == Op::kEq;
 }
 
+// Compilers use 64-bit sums for their low dwords, with anything at all in the high ones.
+bool is_widened(const Graph& graph, Id id) {
+  const auto has_join = [&](Id sum) {
+    return graph.is(sum, Op::kAdd) &&
+           (graph.is(graph.operand(sum, 0), Op::kJoin) || graph.is(graph.operand(sum, 1), Op::kJoin));
+  };
+  const Id first = graph.operand(id, 0);
+  return has_join(id) || (graph.is(id, Op::kAdd) && has_join(first)) ||
+         (graph.is(id, Op::kMul) && graph.is(first, Op::kZext));
+}
+
+// Each part is narrowed in turn, and a part that is shared as often as it is used.
+bool has_few_widened_parts(const Graph& graph, Id id, u32& tries) {
+  if (!is_widened(graph, id)) return true;
+  return tries-- != 0 && has_few_widened_parts(graph, graph.operand(id, 0), tries) &&
+         has_few_widened_parts(graph, graph.operand(id, 1), tries);
+}
+
 }  // namespace
 
 Id Graph::make(Op op, Ty type, Id a, Id b, Id c, i64 immediate) {
@@ -230,14 +248,9 @@ Id Graph::fold_cast(Op op, Ty type, Id a) {
   if (op != Op::kTrunc) return is(a, op) ? make(op, type, inner) : kNoNode;
 
   if (is(a, Op::kJoin) || is(a, Op::kZext) || is(a, Op::kTrunc)) return resized(inner, type);
-  // Compilers use 64-bit sums for their low dwords, with anything at all in the high ones.
-  const Id other = operand(a, 1);
-  const auto has_join = [&](Id sum) {
-    return is(sum, Op::kAdd) && (is(operand(sum, 0), Op::kJoin) || is(operand(sum, 1), Op::kJoin));
-  };
-  if (has_join(a) || (is(a, Op::kAdd) && has_join(inner)) || (is(a, Op::kMul) && is(inner, Op::kZext))) {
+  if (u32 tries = 64; is_widened(*this, a) && has_few_widened_parts(*this, a, tries)) {
     const Id first = resized(inner, type);
-    return make(nodes_[a].op, type, first, resized(other, type));
+    return make(nodes_[a].op, type, first, resized(operand(a, 1), type));
   }
   if (is(a, Op::kSext))
     return make(width_of(nodes_[inner].type) > width_of(type) ? Op::kTrunc : Op::kSext, type, inner);

@@ -262,5 +262,27 @@ TEST_F(Control, APairMayComeFromAChainOfAnyLength) {
   for (u64 lane = 0; const u64 value : run(fmt::format(kCode, 200), 6)) EXPECT_EQ(value, 2 * (0x5'0000'0000 + lane++));
 }
 
+// Each sum uses the last one twice, so there are 2^50 ways back to the first.
+TEST_F(Control, WideSumsMayShareTheirTerms) {
+  const std::string code = R"(
+    v_mov_b32 v2, v0
+    v_mov_b32 v3, s4
+    v_mov_b32 v4, s4
+    v_mov_b32 v5, v0
+    .rept 50
+    v_add_co_u32 v6, vcc, v4, v2
+    v_addc_co_u32 v7, vcc, v5, v3, vcc
+    v_add_co_u32 v2, vcc, v6, v2
+    v_addc_co_u32 v3, vcc, v7, v3, vcc
+    .endr
+    v_xor_b32 v2, 1, v2)";
+  for (u64 lane = 0; const u64 value : run(code, 5)) {
+    u64 sum = u64{5} << 32 | lane;
+    for (u32 i = 0; i < 50; ++i) sum += sum + (lane << 32 | 5);
+    EXPECT_EQ(value, sum ^ 1) << lane;
+    ++lane;
+  }
+}
+
 }  // namespace
 }  // namespace wavetank::test
