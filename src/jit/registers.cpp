@@ -103,11 +103,16 @@ Id Registers::flag_from_ballots(Id mask, u32 depth) {
 }
 
 Id Registers::flag_of(Id mask) {
-  constexpr u32 kDeepest = 6;
+  constexpr u32 kDeepest = 6, kMostOpenSearches = 256;
   const std::optional<u64> known = graph_.value_of(mask);
   if (known == 0 || known == low_bits(graph_.lanes)) return graph_.constant(Ty::kFlag, *known);
-  const Id flag = flag_from_ballots(mask, kDeepest);
-  return flag != kNoNode ? flag : graph_.plain(Op::kLaneBit, Ty::kFlag, {mask});
+  // One search leads to another, along a chain of masks that may be long and may share its parts.
+  const u64 key = u64{graph_.current} << 32 | mask;
+  if (const auto found = flags_.find(key); found != flags_.end()) return found->second;
+  ++open_searches_;
+  const Id flag = open_searches_ <= kMostOpenSearches ? flag_from_ballots(mask, kDeepest) : kNoNode;
+  --open_searches_;
+  return flags_[key] = flag != kNoNode ? flag : graph_.plain(Op::kLaneBit, Ty::kFlag, {mask});
 }
 
 Id Registers::active_flag_of(Id mask) {

@@ -57,6 +57,8 @@ class Registers {
   Merger& merger_;
   const u32 vector_registers_;
   std::unordered_map<Id, Masked> masked_;
+  std::unordered_map<u64, Id> flags_;  // By block and mask.
+  u32 open_searches_ = 0;
 };
 
 // A value for each lane, side by side from `offset` on. With no pointer, that is in the wave.

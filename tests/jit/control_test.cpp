@@ -284,5 +284,28 @@ TEST_F(Control, WideSumsMayShareTheirTerms) {
   }
 }
 
+// As compilers unroll `is_on = is_on ? x != i : x == 63 - i`.
+TEST_F(Control, MasksMayShareTheirParts) {
+  std::string code = R"(
+    v_lshlrev_b32 v6, 3, v0
+    global_load_dword v6, v6, s[0:1]
+    v_add_u32 v6, v6, v0
+    v_cmp_lt_u32 s[8:9], 9, v6)";
+  for (u32 i = 0; i < 50; ++i)
+    code += fmt::format(R"(
+      v_cmp_ne_u32 s[10:11], {}, v6
+      v_cmp_eq_u32 s[12:13], {}, v6
+      s_and_b64 s[10:11], s[10:11], s[8:9]
+      s_andn2_b64 s[12:13], s[12:13], s[8:9]
+      s_or_b64 s[8:9], s[10:11], s[12:13])",
+                        i, 63 - i);
+  for (u32 x = 2; const u64 value : run(code + "\nv_cndmask_b32 v2, 0, 1, s[8:9]\nv_mov_b32 v3, 0", 2)) {
+    bool is_on = x > 9;
+    for (u32 i = 0; i < 50; ++i) is_on = is_on ? x != i : x == 63 - i;
+    EXPECT_EQ(value, is_on) << x;
+    ++x;
+  }
+}
+
 }  // namespace
 }  // namespace wavetank::test
