@@ -50,6 +50,7 @@ void MemorySteps::note_start() {
   scratch_resource_ = dwords_at(places.scratch_resource, 4);
   if (traits.gfx() != Gfx::k8)
     flat_scratch_ = dwords_at(traits.processor->has_architected_flat_scratch() ? kFlatScratch : places.flat_scratch, 2);
+  if (!flat_scratch_.empty()) scratch_address_ = merger_.join(flat_scratch_[0], flat_scratch_[1]);
 }
 
 std::optional<u32> MemorySteps::fixed_scratch_row(const Step& step, const Meaning& meaning) {
@@ -65,6 +66,16 @@ std::optional<u32> MemorySteps::fixed_scratch_row(const Step& step, const Meanin
   if (is_buffer && *common % (graph_.lanes * 4) != 0) return std::nullopt;
   const u64 offset = is_buffer ? u32(*own + step.control) + *common / graph_.lanes : u32(*own + step.control + *common);
   return offset % 4 == 0 && offset < 1 << 20 ? std::optional<u32>(offset / 4) : std::nullopt;
+}
+
+// Looks for the address of the wave's scratch among the first terms of a sum.
+void MemorySteps::note_address(Id address) {
+  constexpr size_t kMostTerms = 32;
+  std::vector<Id> terms = {address};
+  for (size_t i = 0; i < terms.size() && i < kMostTerms; ++i) {
+    scratch_is_addressed_ |= terms[i] == scratch_address_;
+    if (graph_.is(terms[i], Op::kAdd)) std::ranges::copy(graph_.operands(terms[i]), std::back_inserter(terms));
+  }
 }
 
 i64 MemorySteps::use_scratch_row(u32 row) {
@@ -119,6 +130,7 @@ bool MemorySteps::transfer(const Step& step, const Meaning& meaning, bool keeps_
     address = merger_.join(address, registers_.row(step.src[1]));
   }
   address = graph_.with(Op::kAdd, address, i64{step.control});
+  note_address(address);
 
   if (access == Access::kWrite) {
     store(step, address);
@@ -343,6 +355,7 @@ void MemorySteps::scalar_load(const Step& step, const Meaning& meaning) {
   const Id offset = graph_.with(Op::kMul, graph_.resized(registers_.scalar(step.scalar[1]), Ty::kI64), step.modifiers);
   const Id address = graph_.with(Op::kAdd, graph_.binary(Op::kAdd, registers_.scalar(step.scalar[0], Ty::kI64), offset),
                                  i64{step.control});
+  note_address(address);
   const Graph::Parts parts = graph_.parts_of(address);
   const size_t base = std::ranges::find(bases_, parts.uniform) - bases_.begin();
 

@@ -32,6 +32,8 @@ class MemorySteps {
   bool scratch_in_rows_was_wrong() const {
     return scratch_in_rows_ && scratch_is_exposed_ && compiled_.scratch_bytes != 0;
   }
+  // Global accesses that reach scratch would miss what is kept in rows, and pass what lane loops put off.
+  bool shares_scratch_with_global_accesses() const { return scratch_is_addressed_ && compiled_.scratch_bytes != 0; }
   void write_back_scratch();
 
   std::vector<Window> windows;
@@ -48,6 +50,7 @@ class MemorySteps {
   };
 
   std::optional<u32> fixed_scratch_row(const Step& step, const Meaning& meaning);
+  void note_address(Id address);
   // Returns its offset.
   i64 use_scratch_row(u32 row);
   void transfer_scratch(const Step& step, Access access, u32 first_row, bool keeps_inactive_lanes);
@@ -70,7 +73,8 @@ class MemorySteps {
   Merger& merger_;
   Registers& registers_;
   const bool scratch_in_rows_;
-  bool scratch_is_exposed_ = false;
+  bool scratch_is_exposed_ = false, scratch_is_addressed_ = false;
+  Id scratch_address_ = kNoNode;
   std::array<Id, 3> bases_{};
   std::vector<Id> scratch_resource_, flat_scratch_;
   std::map<Id, Id> open_windows_;  // By the address that they are around.

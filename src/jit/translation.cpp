@@ -52,7 +52,9 @@ std::unique_ptr<Translation> Translation::of(Kernel& kernel, IdLayout layout) {
   Lessons lessons;
   for (u32 attempt = 0; attempt < kMostAttempts; ++attempt) {
     Translator translator(kernel, steps, layout, lessons);
-    if (!translator.run()) continue;
+    const bool is_done = translator.run();
+    if (translator.declines()) return nullptr;
+    if (!is_done) continue;
     const Schedule schedule(translator.graph);
     Planner planner(schedule, *translator.compiled, translator.windows(), *host);
     Plan plan = planner.run();

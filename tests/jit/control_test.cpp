@@ -307,5 +307,27 @@ TEST_F(Control, MasksMayShareTheirParts) {
   }
 }
 
+// A dword of scratch lies beside the same dword of the other lanes.
+TEST_F(Control, ScratchMayBeReadByItsGlobalAddress) {
+  const std::string code = R"(
+    s_add_u32 flat_scratch_lo, s2, s5
+    s_addc_u32 flat_scratch_hi, s3, 0
+    s_mov_b32 s10, 0
+    v_add_u32 v1, 100, v0
+    scratch_store_dword off, v1, s10
+    s_waitcnt vmcnt(0)
+    v_xor_b32 v4, 63, v0
+    v_lshlrev_b32 v4, 2, v4
+    global_load_dword v2, v4, s[2:3] glc
+    v_mov_b32 v3, 0
+    v_lshlrev_b32 v0, 3, v0
+    global_store_dwordx2 v0, v[2:3], s[0:1])";
+  Launch launch = gpu.prepare({code, "user_sgpr_flat_scratch_init=1 system_sgpr_private_segment_wavefront_offset=1"},
+                              address_of(memory));
+  launch.scratch_bytes = 16;
+  gpu.finish(launch);
+  for (u64 lane = 0; const u64 value : memory) EXPECT_EQ(value, 163 - lane++);
+}
+
 }  // namespace
 }  // namespace wavetank::test
