@@ -28,7 +28,9 @@ bool is_widened(const Graph& graph, Id id) {
 // Each part is narrowed in turn, and a part that is shared as often as it is used.
 bool has_few_widened_parts(const Graph& graph, Id id, u32& tries) {
   if (!is_widened(graph, id)) return true;
-  return tries-- != 0 && has_few_widened_parts(graph, graph.operand(id, 0), tries) &&
+  if (tries == 0) return false;
+  --tries;
+  return has_few_widened_parts(graph, graph.operand(id, 0), tries) &&
          has_few_widened_parts(graph, graph.operand(id, 1), tries);
 }
 
