@@ -15,6 +15,7 @@ namespace {
 // frame.s has these too.
 constexpr u32 kLdsBytes = 2048, kScratchBytes = 64, kWaveMemoryBytes = 16 << 10;
 constexpr u32 kSavedVgprsAt = 8192, kSavedScalarsAt = 12288;
+constexpr u32 kRounds = 2;
 constexpr u32 kMemoryBytes = 2 * kWaveMemoryBytes, kCodeAt = kPageBytes, kCodeBytes = 4 * kPageBytes;
 
 const Mapping& data_pages() {
@@ -168,6 +169,28 @@ std::string difference(const Outcome& interpreted, const Outcome& compiled) {
                      name_of_word(one - interpreted.memory.begin()), *one, *other);
 }
 
+// Nothing if the JIT declines it.
+std::optional<Outcome> run_compiled(Trial& trial) {
+  const std::shared_ptr<Kernel> kernel = trial.kernel();
+  std::unique_ptr<Translation> translation = trial.translate(*kernel);
+  if (!translation) return std::nullopt;
+  kernel->compiled = std::make_unique<CompiledAtOnce>(std::move(translation));
+  return trial.run(kernel, 8 * kRounds);
+}
+
+// Whether the first thing in which the engines differ is the bits of a NaN, which later code may take for a number.
+bool first_differs_in_a_nan(const Program& whole) {
+  const std::span<const u8> code = whole.code.bytes();
+  for (size_t end = 0; const auto next = whole.frame().decoder().decode(code.subspan(end));) {
+    end += next->size;
+    Trial trial({whole.header, whole.code.slice(0, end, "code")});
+    const Outcome interpreted = trial.run(trial.kernel(), kRounds);
+    const std::optional<Outcome> compiled = interpreted.ended ? run_compiled(trial) : std::nullopt;
+    if (compiled && compiled->memory != interpreted.memory) return difference(interpreted, *compiled).empty();
+  }
+  return false;
+}
+
 }  // namespace
 
 bool fuzz_interpreter(ByteView input) {
@@ -175,7 +198,7 @@ bool fuzz_interpreter(ByteView input) {
   if (!program) return false;
   Trial trial(*program);
   Outcome outcome;
-  if (!is_accepted([&] { outcome = trial.run(trial.kernel(), 2); })) return false;
+  if (!is_accepted([&] { outcome = trial.run(trial.kernel(), kRounds); })) return false;
   trial.translate(*trial.kernel());
   return outcome.ended;
 }
@@ -184,27 +207,24 @@ bool fuzz_engines(ByteView input) {
   std::optional<Program> program = Program::in(input);
   if (!program || program->is_bare()) return false;
   program->header.setting = 0;  // With other settings the frame would leave registers unwritten.
-  constexpr u32 kRounds = 2;
   Trial trial(*program);
   const Outcome interpreted = trial.run(trial.kernel(), kRounds);
   // Compiling is most of the cost, so only some of the many programs that make a wild access are worth it.
   const bool strays = interpreted.fault && interpreted.fault->access && program->code.size() % 32 == 0;
   if (!interpreted.ended && !strays) return false;
 
-  const std::shared_ptr<Kernel> kernel = trial.kernel();
-  std::unique_ptr<Translation> translation = trial.translate(*kernel);
-  if (!translation) return false;
-  kernel->compiled = std::make_unique<CompiledAtOnce>(std::move(translation));
-  const Outcome compiled = trial.run(kernel, 8 * kRounds);
+  const std::optional<Outcome> compiled = run_compiled(trial);
+  if (!compiled) return false;
   if (strays) {
     // A load whose result is not used may be left out.
-    require_that(interpreted.fault->access->access == Access::kRead || !compiled.ended, "a wild store is stopped");
+    require_that(interpreted.fault->access->access == Access::kRead || !compiled->ended, "a wild store is stopped");
     return false;
   }
-  if (const std::string problem = difference(interpreted, compiled); !problem.empty()) {
+  if (const std::string problem = difference(interpreted, *compiled); !problem.empty()) {
     // A program that reads a clock or the address of its scratch differs from itself too.
     const Outcome again = trial.run(trial.kernel(), kRounds);
-    if (again.ended && again.memory == interpreted.memory) throw std::logic_error(problem);
+    if (again.ended && again.memory == interpreted.memory && !first_differs_in_a_nan(*program))
+      throw std::logic_error(problem);
   }
   return true;
 }

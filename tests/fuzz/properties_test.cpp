@@ -56,6 +56,12 @@ TEST(Seeds, AreAccepted) {
   }
 }
 
+// On gfx1030 in waves of 64, v_dot2_f32_f16 meets two NaNs, and v_frexp_mant_f16 reads the low half of its result.
+TEST(Engines, MayDifferInWhatIsMadeOfANansBits) {
+  constexpr u32 kInput[] = {10, 0xcc13400d, 0x1c1a1909, 0x7e04b2fa, 0xff04000d};
+  EXPECT_TRUE(fuzz_engines({kInput, sizeof kInput}));
+}
+
 INSTANTIATE_TEST_SUITE_P(Each, Properties, testing::ValuesIn(kTargets),
                          [](const auto& test) { return std::string(test.param.name); });
 
