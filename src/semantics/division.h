@@ -63,14 +63,16 @@ Wider<F> widened(F x) {
 // Whether a scaled quotient was too large or too small shows in the estimate, `c`. Denormal sources are kept whatever
 // the mode.
 template <Floating F>
-F div_fmas(F a, F b, F c, bool scaled) {
+F div_fmas(Mode mode, F a, F b, F c, bool scaled) {
   constexpr F kUp = power_of_two<F>(kDivisionScale<F>);
   const F factor = !scaled ? 1 : exponent_field(c) > FloatFormat<F>::kBias ? kUp : 1 / kUp;
   // Scaling is exact unless it reaches the denormals, or the sum has overflowed before it.
-  const F result = fma(a, b, c) * factor;
+  const F sum = fma(a, b, c), result = scaled ? sum * factor : sum;
   const bool rounded_once = !scaled || (exponent_field(result) > 1 && !is_infinite(result));
   if (rounded_once && !is_denormal(a) && !is_denormal(b) && !is_denormal(c)) return result;
-  return canonical(F(sum_rounded_to_odd(widened(a) * widened(b), widened(c)) * factor));
+  // The host's flushing does not reach __float128.
+  const F narrowed = F(sum_rounded_to_odd(widened(a) * widened(b), widened(c)) * factor);
+  return mode.keeps_denormal_results(FloatFormat<F>::kPrecision) ? narrowed : flushed(narrowed);
 }
 
 template <Floating F>

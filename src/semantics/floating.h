@@ -104,7 +104,8 @@ inline f64 ldexp_f64(f64 a, i32 exponent) {
 #pragma unroll
   for (int i = 0; i < 2; ++i) {
     const i32 part = rest > 1023 ? 1023 : rest < -1022 ? -1022 + 53 : 0;
-    a *= power_of_two<f64>(part);
+    // Multiplying by one could flush a denormal.
+    a = part == 0 ? a : a * power_of_two<f64>(part);
     rest -= part;
   }
   return a * power_of_two<f64>(med3(rest, -1022, 1023));

@@ -281,6 +281,24 @@ TEST(Floats, InEachDenormalMode) {
   check_denormal_mode<3, 0>();
 }
 
+// Each of these takes the host more than one multiplication.
+TEST(Floats, FlushingOnlySourcesOrOnlyResultsSparesWhatLiesBetween) {
+  run_translated_cases(
+      {
+          {"a denormal is scaled up", "v_ldexp_f32 v0, v1, 23 ; v_ldexp_f64 v[2:3], v[4:5], 52",
+           "mode=0x350 v1=1 v[4:5]=1", "v0=0x00800000 v[2:3]=0x1.0p-1022"},
+          {"a number is scaled down", "v_ldexp_f32 v0, v1, -1 ; v_ldexp_f64 v[2:3], v[4:5], -1",
+           "mode=0x3a0 v1=0x00800000 v[4:5]=0x1.0p-1022", "v0=0x00400000 v[2:3]=0x1.0p-1023"},
+          {"fmas gives a denormal", "v_div_fmas_f32 v0, v1, 0.5, 0 ; v_div_fmas_f64 v[2:3], v[4:5], 0.5, 0",
+           "mode=0x3a0 v1=0x00800000 v[4:5]=0x1.0p-1022", "v0=0x00400000 v[2:3]=0x1.0p-1023"},
+          {"also when it scales", "v_div_fmas_f32 v0, v1, 0.5, 0 ; v_div_fmas_f64 v[2:3], v[4:5], 0.5, 0",
+           "mode=0x3a0 vcc=-1 v1=0x20800000 v[4:5]=0x1.0p-894", "v0=0x00400000 v[2:3]=0x1.0p-1023"},
+          {"unless results are flushed", "v_div_fmas_f32 v0, v1, 0.5, 0 ; v_div_fmas_f64 v[2:3], v[4:5], 0.5, 0",
+           "mode=0x350 vcc=-1 v1=0x20800000 v[4:5]=0x1.0p-894", "v0=0 v[2:3]=0"},
+      },
+      {"gfx90a", "gfx1100"});
+}
+
 TEST(Floats, IeeeModeDecidesWhetherASignallingNanWins) {
   run_translated_cases(
       {
