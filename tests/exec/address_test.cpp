@@ -146,6 +146,21 @@ TEST(Addresses, OfBlocks) {
   });
 }
 
+// Lowering drops a lane number that it thinks nothing reads.
+TEST(Addresses, OfABlockThatRunsPastTheLastRegister) {
+  Gpu gpu(1, "gfx1250");
+  const std::span<u32> out = gpu.allocate<u32>(gpu.lanes);
+  gpu.finish(gpu.prepare({R"(
+    v_lshlrev_b32 v1, 2, v0
+    s_mov_b32 m0, 1
+    s_set_vgpr_msb 0xcc
+    v_mbcnt_lo_u32_b32 v232, -1, 7
+    global_store_block v1, v[232:263], s[0:1])",
+                          "next_free_vgpr=1024"},
+                         address_of(out)));
+  for (u32 lane = 0; lane < out.size(); ++lane) EXPECT_EQ(out[lane], lane + 7);
+}
+
 TEST(Addresses, OfLoadsStraightIntoLds) {
   constexpr const char* kSmall = "m0=16 v0=lane*4 mem0=0x8081,0x0102 exec=3";
   constexpr const char* kWide = "m0=16 v0@0=16,0 mem1=1,2,3,4,5,6,7,8 exec=3";

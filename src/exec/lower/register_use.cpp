@@ -50,6 +50,12 @@ bool may_keep_part_of_result(const Instruction& instruction) {
          (instruction.format >= Format::kFlat && (contains(name, "cmpswap") || name.ends_with("_block")));
 }
 
+// A RegisterSet has no place for it, but M0 may select only those of its registers that exist.
+bool is_block_past_last_register(const CodeTraits& traits, const Instruction& instruction) {
+  return instruction.opcode->operation.ends_with("_block") &&
+         !first_register(traits, instruction.dst ? instruction.dst : instruction.src[0]);
+}
+
 }  // namespace
 
 std::optional<u32> first_register(const CodeTraits& traits, const Operand& operand) {
@@ -119,7 +125,8 @@ RegisterUse register_use(const CodeTraits& traits, const Site& site) {
   use.exec_change = exec_change_of(traits, instruction);
   const u64 modes = (site.location | site.next.value_or(0) | site.target.value_or(0)) & (kIndexing | kSkipping);
   use.opaque = site.leaves || name.starts_with("tensor_") || modes != 0 || contains(name, "movrel") ||
-               name == "v_swaprel_b32" || name.starts_with("s_subvector_");
+               name == "v_swaprel_b32" || name.starts_with("s_subvector_") ||
+               is_block_past_last_register(traits, instruction);
   return use;
 }
 
