@@ -60,6 +60,8 @@ TEST(Faults, SayWhatHappenedAndWhere) {
       {"image_load v0, v0, s[0:7] dmask:0x1", kUnsupported, "image_load, an image instruction"},
       {"s_rfe_b64 s[0:1]", kUnsupported, "s_rfe_b64"},
       {"v_mad_u32_u16 v0, v1, v1, v1 op_sel:[0,0,0,1]", kUnsupported, "op_sel on a result"},
+      {"v_mad_u32_u16 v0, v1, v1, v1 op_sel:[0,0,1,0]", kUnsupported, "op_sel on a source"},
+      {"v_alignbit_b32 v0, v1, v1, v1 op_sel:[1,0,0,0]", kUnsupported, "op_sel on a source"},
       {"s_sethalt 1", kTrap, "a halt"},
       {"s_sendmsg sendmsg(MSG_GS_DONE, GS_OP_NOP)", kUnsupported, "messages other than MSG_INTERRUPT"},
       {"s_getreg_b32 s0, hwreg(HW_REG_TRAPSTS)", kUnsupported, "reads of hardware register 3"},

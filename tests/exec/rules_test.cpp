@@ -38,7 +38,7 @@ TEST(Rules, LeaveOutAsNotComputeWhatIsEncodedAsImageOrGraphics) {
               testing::Each(testing::MatchesRegex("tensor_.*|ds_bvh_.*|ds_.*_gs_reg_rtn|.*_ps_done|v_screen_.*")));
 }
 
-TEST(Rules, ThatWriteALowHalfWriteAHighHalfToo) {
+TEST(Rules, ThatTakeALowHalfTakeAHighHalfToo) {
   size_t tried = 0;
   for (const InstructionSet& set : instruction_sets()) {
     const Processor& processor = *find_processor(set.name);
@@ -49,13 +49,19 @@ TEST(Rules, ThatWriteALowHalfWriteAHighHalfToo) {
       if (layout.format != Format::kVop3 || layout.extension != Extension::kNone) continue;
       for (u32 number = 0; number < entries.size(); ++number) {
         const auto& [opcode, form] = entries[number];
-        if (form == nullptr || form->operands.empty() || !form->operands[0].half) continue;
+        if (form == nullptr) continue;
         Bits bits = layout.blank(number);
         for (const OperandForm& operand : form->operands)
           if (operand.vgpr) bits = operand.bits.with(bits, kFirstVgprCode);
         if (is_refused(bits)) continue;
-        EXPECT_FALSE(is_refused(layout[Field::kOpSelDst].with(bits, 1))) << set.name << ": " << opcode->mnemonic;
-        ++tried;
+        for (const OperandForm& operand : form->operands) {
+          if (!operand.half && operand.type != ConstantType::kI16 && operand.type != ConstantType::kB16) continue;
+          const Field op_sel = operand.role == Role::kDst
+                                   ? Field::kOpSelDst
+                                   : Field::kOpSel0 + (unsigned(operand.role) - unsigned(Role::kSrc0));
+          EXPECT_FALSE(is_refused(layout[op_sel].with(bits, 1))) << set.name << ": " << opcode->mnemonic;
+          ++tried;
+        }
       }
     }
   }

@@ -8,6 +8,7 @@
 #include "base/substrings.h"
 #include "exec/lower/register_indexing.h"
 #include "exec/lower/rules.h"
+#include "isa/opcode_table.h"
 #include "semantics/lane_routing.h"
 #include "semantics/modifiers.h"
 
@@ -88,6 +89,13 @@ Select part_written(const Emitter& out, const VectorOperation& operation) {
                      out.instruction().dst.select == Select::kWord0 ||
                      (gfx >= Gfx::k10 && is_half(operation.signature.result) && !operation.has(kPacked));
   return keeps ? Select::kWord0 : Select::kDword;
+}
+
+// A lane function may take a dword of which it uses only the low half.
+bool is_16_bits(const Instruction& instruction, unsigned index, Type type) {
+  return is_half(type) || std::ranges::any_of(instruction.form->operands, [&](const OperandForm& operand) {
+           return operand.half && operand.role == Role(unsigned(Role::kSrc0) + index);
+         });
 }
 
 void lower_operation(Emitter& out, const VectorOperation& plain_form) {
@@ -300,6 +308,9 @@ Source modified_source(Emitter& out, unsigned index, Type type, bool packed) {
                : out.compute("arrange_halves", {value}, how.value);
   }
 
+  if (operand.select == Select::kWord1 && instruction.extension != Extension::kSdwa &&
+      !is_16_bits(instruction, index, type))
+    refuse("it with op_sel on a source that fills its register");
   const bool whole = operand.select == Select::kDword || (operand.select == Select::kWord0 && is_half(type));
   if (!whole) value = out.compute(operand.sext ? "extract_signed" : "extract", {value}, part_control(operand.select));
   // VOP3P has no abs, and uses neg_hi for it. Its integer dot products use neg for something else.
