@@ -20,13 +20,15 @@ std::span<const u8> Program::fetch(u64 pc) const {
 const Step* Program::find_or_lower(u64 location) {
   const std::lock_guard lock(mutex_);
   if (!entries_.contains(location)) {
-    const u64 rounding = location & kOtherRounding, entry = location & ~(kKernelStart | rounding);
+    const u64 changes = location & kParts, entry = location & ~(kKernelStart | changes);
     if (fetch(pc_of(entry)).empty()) return nullptr;
     std::vector<Site> sites = find_sites(
         decoder_, traits_, [&](u64 pc) { return fetch(pc); }, entry,
-        [&](u64 other) { return other != entry && entries_.contains(other | rounding); });
-    const auto entries = lower(traits_, std::move(sites), location & ~rounding, code_.emplace_back(), rounding == 0);
-    for (const auto& [at, step] : entries) entries_.emplace(at | rounding, step);
+        [&](u64 other) { return other != entry && entries_.contains(other | changes); });
+    const Mode mode{traits_.initial_mode.bits ^ u32(changes >> kChangedDenormalsShift & KnownMode::kDenormals)};
+    const auto entries = lower(traits_, std::move(sites), location & ~changes, code_.emplace_back(),
+                               KnownMode::of(mode, (changes & kOtherRounding) != 0 ? KnownMode::kRounding : 0));
+    for (const auto& [at, step] : entries) entries_.emplace(at | changes, step);
   }
   const Entry& entry = *entries_.find(location);
   recent_for(location).store(&entry, std::memory_order_release);
@@ -44,7 +46,8 @@ void Program::lower_for_twins(u64 entry) {
   for_twins.lanes = kMaxLanes;
   for_twins.twins = true;
   const std::lock_guard lock(mutex_);
-  const auto entries = lower(for_twins, std::move(sites), entry | kKernelStart, code_.emplace_back(), true);
+  const auto entries = lower(for_twins, std::move(sites), entry | kKernelStart, code_.emplace_back(),
+                             KnownMode::of(traits_.initial_mode));
   twin_steps_ = std::ranges::find(entries, entry | kKernelStart, &std::pair<u64, const Step*>::first)->second;
 }
 

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "exec/lower/emitter.h"
+#include "exec/lower/known_mode.h"
 #include "exec/memory_map.h"
 
 namespace wavetank {
@@ -27,8 +28,9 @@ class Program {
 
   // For a wave that comes from other code, which may have changed its mode.
   const Step* steps_at(u64 location, Mode mode) {
-    const auto differs = [&](Precision p) { return mode.rounding(p) != traits_.initial_mode.rounding(p); };
-    return steps_at(differs(Precision::kSingle) || differs(Precision::kDouble) ? location | kOtherRounding : location);
+    const u64 changed = mode.bits ^ traits_.initial_mode.bits;
+    return steps_at(location | (changed & KnownMode::kDenormals) << kChangedDenormalsShift |
+                    ((changed & KnownMode::kRounding) != 0 ? kOtherRounding : 0));
   }
 
   // Where twins start. Null if the kernel cannot run as twins.
@@ -47,9 +49,10 @@ class Program {
  private:
   using Entry = std::pair<const u64, const Step*>;
 
-  // Marks the entries of code that is lowered apart, for waves that no longer round as they did at their start. No
-  // other entry has this bit, since an instruction is entered only at its first part.
+  // Code is lowered apart for waves whose mode is no longer what it was at their start. Its entries say how that has
+  // changed, in the bits of `kParts`: an instruction is entered only at its first part.
   static constexpr u64 kOtherRounding = kNextPart;
+  static constexpr unsigned kChangedDenormalsShift = std::countr_zero(kNextPart) + 1 - Mode::kDenormShift;
 
   std::atomic<const Entry*>& recent_for(u64 location) { return recent_[location / 4 % recent_.size()]; }
   const Step* find_or_lower(u64 location);

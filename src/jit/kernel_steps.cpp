@@ -31,7 +31,7 @@ KernelSteps::KernelSteps(const Kernel& kernel, std::vector<Site> sites)
     leaves[site] = flow.uses[site].opaque;
     flow.uses[site].opaque |= sets_mode(flow.sites[site]);
   }
-  simplify(flow);
+  simplify(flow, KnownMode::of(flow.traits.initial_mode));
 
   Emitter out(flow.traits, code);
   out.meanings = &meanings;

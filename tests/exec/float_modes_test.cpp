@@ -113,7 +113,7 @@ TEST(Floats, ADivisionSequenceFollowsARoundingModeThatOtherCodeHasSet) {
     Gpu gpu(1, "gfx1100", engine);
     for (const auto& [where, code] : cases) {
       const std::span<f32> out = gpu.allocate<f32>(64);
-      Launch launch = gpu.prepare({code}, address_of(out));
+      Launch launch = gpu.prepare({code, "float_denorm_mode_32=3"}, address_of(out));
       launch.grid[0] = launch.workgroup[0] = 64;
       gpu.finish(launch);
       EXPECT_EQ(std::ranges::count(out, std::nextafter(1.0f, 0.0f)), 64) << where;

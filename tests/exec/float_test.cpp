@@ -345,8 +345,8 @@ std::string division(u32 bytes, const std::string& relax = "s_nop 0", const std:
                    "v_fma_{t} {e}, -{d}, {q}, {n} ; v_fma_{t} {q}, {e}, {r}, {q}"
                  : "v_fma_{t} {e}, -{d}, {r}, 1.0 ; v_fma_{t} {r}, {r}, {e}, {r} ; v_fma_{t} {e}, -{d}, {r}, 1.0 ; "
                    "v_fma_{t} {r}, {r}, {e}, {r} ; v_mul_{t} {q}, {n}, {r}";
-  // The harness sets the rounding mode, and lowering takes no short cut in a function that does. So this starts
-  // another.
+  // The harness sets the mode from a register, and lowering takes no short cut after that. So this starts another
+  // function.
   const std::string code =
       "s_cselect_b32 s22, 1, 0 ; s_getpc_b64 s[20:21] ; s_add_u32 s20, s20, 8 ; s_setpc_b64 s[20:21] ; s_cmp_lg_u32 "
       "s22, 0 ; "
@@ -369,14 +369,47 @@ TEST(Floats, TheDivisionSequenceIsCorrectlyRounded) {
   check_vector_models(
       {{division(4), single}, {division(8), twice}, {division(4, branch), single}, {division(8, branch), twice}},
       WaveState().mode, kWaves);
+}
 
-  // A result is flushed if it is still denormal when rounded to 24 bits.
+std::string set_single_denormals(u32 mode) {
+  return fmt::format("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), {}", mode);
+}
+
+template <u32 kDenormalMode>
+void check_division_that_relaxes_its_mode() {
   const auto flushing = [](f32 a, f32 b) {
-    const f64 quotient = f64(flushed(a)) / flushed(b);
-    return std::fabs(f32(quotient * 0x1p126)) < 1 ? f32(quotient * 0) : f32(quotient);
+    const f64 quotient = (kDenormalMode & 1) != 0 ? f64(a) / b : f64(flushed(a)) / flushed(b);
+    // A result is flushed if it is still denormal when rounded to 24 bits.
+    return (kDenormalMode & 2) == 0 && std::fabs(f32(quotient * 0x1p126)) < 1 ? f32(quotient * 0) : f32(quotient);
   };
-  const std::string set_mode = "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), ";
-  check_vector_models({{division(4, set_mode + "3", set_mode + "0"), flushing}}, 0x3c0, kWaves, some_targets_between());
+  const std::string relax = set_single_denormals(3), restore = set_single_denormals(kDenormalMode);
+  check_vector_models(
+      {{division(4, relax, restore), flushing}, {division(4, relax + " ; s_cbranch_scc0 1f ; 1:", restore), flushing}},
+      0x3c0 | kDenormalMode << 4, 600, some_targets_between());
+}
+
+TEST(Floats, TheDivisionSequenceFlushesOnlyItsOperandsAndResult) {
+  check_division_that_relaxes_its_mode<0>();
+  check_division_that_relaxes_its_mode<1>();
+  check_division_that_relaxes_its_mode<2>();
+}
+
+// The remainders are denormal, so flushing loses the last correction. The results were worked out in exact fractions.
+// LLVM does not relax the mode for f64.
+TEST(Floats, ADivisionSequenceThatFlushesItsOwnStepsIsNotCorrectlyRounded) {
+  const std::string single = division(4), twice = division(8), flushing = division(4, set_single_denormals(0));
+  std::string kept_too_late = division(4, set_single_denormals(3), set_single_denormals(0));
+  kept_too_late.insert(kept_too_late.find("v_div_fixup"), set_single_denormals(3) + " ; ");
+  run_translated_cases(
+      {
+          {"f64", twice.c_str(), "mode=0x330 v[2:3]=0x1.3p-969 v[4:5]=0x1.4p-969", "v[0:1]=0x1.e666666666667p-1"},
+          {"only results", twice.c_str(), "mode=0x370 v[2:3]=0x1.3p-969 v[4:5]=0x1.4p-969",
+           "v[0:1]=0x1.e666666666667p-1"},
+          {"f32", single.c_str(), "mode=0x3c0 v2=0x0c900000 v4=0x0ca00000", "v0=0x3f666667"},
+          {"after a change of mode", flushing.c_str(), "v2=0x0c900000 v4=0x0ca00000", "v0=0x3f666667 mode=0x3c0"},
+          {"the last sum flushes the quotient", kept_too_late.c_str(), "v2=0x00800000 v4=4.0f", "v0=0"},
+      },
+      {"gfx90a", "gfx1100"});
 }
 
 TEST(Floats, ADivisionKeepsTheStepsThatAreReadLater) {

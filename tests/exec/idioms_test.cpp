@@ -152,7 +152,7 @@ std::string vector_operations_left(const Kernel& kernel) {
   const auto fetch = [](u64 pc) { return std::span<const u8>(host_pointer(pc), kLongestInstruction); };
   FlowGraph graph(traits, find_sites(Decoder(*traits.processor, traits.lanes), traits, fetch, kernel.entry,
                                      [](u64) { return false; }));
-  simplify(graph);
+  simplify(graph, KnownMode::of(traits.initial_mode));
   fuse_idioms(graph, live_after_blocks(graph));
   std::vector<std::string_view> names;
   for (const Site& site : graph.sites)
@@ -195,6 +195,28 @@ TEST(Idioms, DivisionsAreFoundThroughCopies) {
     EXPECT_EQ(vector_operations_left(*launch.kernel).find("v_div"), std::string::npos) << target;
     gpu.finish(launch);
     EXPECT_EQ(out[1], -5 * (7.0 / 3) + 3.3 / 7 + 5.0 / -3) << target;
+  }
+}
+
+// Before gfx10, clang also writes the rounding mode of f64 here, with the value that it has.
+TEST(Idioms, DivisionsAreFoundWhereTheCompilerChangesTheMode) {
+  constexpr const char* kSource = R"(
+    kernel void k(global float* singles, global double* doubles, int count) {
+      for (int i = __builtin_amdgcn_workitem_id_x(); i < count; i += 64) {
+        singles[i] /= singles[i + count];
+        doubles[i] /= doubles[i + count];
+      }
+    })";
+  for (const char* target : {"gfx90a", "gfx1100"}) {
+    Gpu gpu(1, target);
+    GpuInputs inputs;
+    const std::string file =
+        inputs.opencl(kSource, target, {"-cl-fp32-correctly-rounded-divide-sqrt", "-cl-denorms-are-zero"});
+    const Launch launch = gpu.prepare(gpu.load_file(file)[0]);
+    ASSERT_FALSE(launch.kernel->program.traits().initial_mode.keeps_denormal_inputs(Precision::kSingle));
+    const std::string left = vector_operations_left(*launch.kernel);
+    EXPECT_NE(left.find("divide_f32"), std::string::npos) << target;
+    EXPECT_EQ(left.find("v_div"), std::string::npos) << target << ": " << left;
   }
 }
 

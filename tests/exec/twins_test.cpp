@@ -195,7 +195,8 @@ TEST(Twins, KeepAConstantMaskThatIsReadAfterTheyPart) {
     s_nop 0
     1: v_cndmask_b32 v2, -1.0, v2, s8
     v_lshlrev_b32 v0, 2, v0
-    global_store_b32 v0, v2, s[0:1])"},
+    global_store_b32 v0, v2, s[0:1])",
+                               "float_denorm_mode_32=3"},
                               address_of(out));
   launch.grid[0] = launch.workgroup[0] = 64;
   gpu.finish(launch);

@@ -1,5 +1,11 @@
 // Gives every value in a block a number, so that equal expressions get equal numbers. At a v_div_fixup it builds the
 // expression that a division of those operands would have led to, and compares.
+//
+// One division, in the mode of the v_div_fixup, gives the sequence's bits only if:
+//   - every part rounds to nearest;
+//   - the products and sums keep denormals, since a remainder may be one;
+//   - v_div_scale flushes no operand that the division would keep;
+//   - v_div_fmas flushes its result just when the division would.
 #include "exec/lower/division_finder.h"
 
 #include <algorithm>
@@ -13,7 +19,7 @@ constexpr Opcode kDivideF32{"", "divide_f32"}, kDivideF64{"", "divide_f64"};
 // The low bit negates.
 using Value = u32;
 
-enum Kind : u32 { kConstant, kPair, kAbs, kScale, kScaleFlag, kRcp, kMul, kFma, kFmas };
+enum Kind : u32 { kConstant, kPair, kAbs, kScale, kScaleFlag, kRcp, kMul, kFma, kFmas, kFlushed };
 
 constexpr std::pair<std::string_view, Kind> kParts[] = {{"v_div_scale", kScale}, {"v_rcp", kRcp},
                                                         {"v_mul", kMul},         {"v_fma", kFma},
@@ -22,6 +28,14 @@ constexpr std::pair<std::string_view, Kind> kParts[] = {{"v_div_scale", kScale},
 bool is_fixup(const Site& site) {
   return site.instruction && (site.instruction->opcode->operation == "v_div_fixup_f32" ||
                               site.instruction->opcode->operation == "v_div_fixup_f64");
+}
+
+Precision precision_of(bool wide) { return wide ? Precision::kDouble : Precision::kSingle; }
+
+bool suits(KnownMode mode, Kind part, Precision precision) {
+  if (!mode.rounds_to_nearest(precision)) return false;
+  if (part == kMul || part == kFma) return mode.keeps_inputs(precision) && mode.keeps_results(precision);
+  return part != kFmas || mode.keeps_results(precision) || mode.flushes_results(precision);
 }
 
 // Sites.
@@ -34,14 +48,15 @@ class Finder {
  public:
   explicit Finder(const CodeTraits& traits) : traits_(traits) {}
 
-  Divisions run(const FlowGraph& graph, const Block& block) {
+  Divisions run(const FlowGraph& graph, const Block& block, const std::vector<KnownMode>& modes) {
     Divisions found;
     for (size_t index = block.begin; index < block.end && graph.sites[index].instruction; ++index) {
       const Instruction& instruction = *graph.sites[index].instruction;
       const RegisterUse& use = graph.uses[index];
       const bool ordinary = !use.opaque && use.exec_change == RegisterUse::ExecChange::kNone;
-      if (ordinary && is_fixup(graph.sites[index]) && ends_division(instruction)) found.fixups.push_back(index);
-      if (ordinary && follow(instruction)) {
+      if (ordinary && is_fixup(graph.sites[index]) && ends_division(instruction, modes[index]))
+        found.fixups.push_back(index);
+      if (ordinary && follow(instruction, modes[index])) {
         found.parts.push_back(index);
       } else {
         std::erase_if(registers_, [&](const auto& entry) { return !ordinary || use.writes[entry.first]; });
@@ -102,7 +117,7 @@ class Finder {
   void write(const Operand& operand, Value value) { write(operand, {Dword{value, 0}, Dword{value, 1}}); }
 
   // Numbers the results of a copy or of one of the sequence's instructions. Returns false for any other.
-  bool follow(const Instruction& instruction) {
+  bool follow(const Instruction& instruction, KnownMode mode) {
     if (instruction.extension != Extension::kNone || instruction.clamp || instruction.omod != 0) return false;
     const std::string_view name = instruction.opcode->operation;
     const std::array<Operand, 3>& src = instruction.src;
@@ -133,18 +148,38 @@ class Finder {
     const auto part =
         std::ranges::find(kParts, name.substr(0, name.size() - 4), &std::pair<std::string_view, Kind>::first);
     if (part == std::end(kParts) || !(wide || name.ends_with("_f32"))) return false;
-    const Value a = value_of(src[0]), b = value_of(src[1]), c = value_of(src[2]), flag = value_of(instruction.mask_src);
-    write(instruction.dst, make(part->second, wide, a, b, c, flag));
+    const Kind kind = part->second;
+    const Precision precision = precision_of(wide);
+    if (!suits(mode, kind, precision)) return false;
+
+    const auto source = [&](unsigned i) {
+      return flushed_if(kind == kScale && !mode.keeps_inputs(precision), wide, value_of(src[i]));
+    };
+    const Value a = source(0), b = source(1), c = source(2);
+    const Value result = make(kind, wide, a, b, c, value_of(instruction.mask_src));
+    write(instruction.dst, flushed_if(kind == kFmas && mode.flushes_results(precision), wide, result));
     write(instruction.mask_dst, make(kScaleFlag, wide, a, b, c));
     return true;
   }
 
-  bool ends_division(const Instruction& fixup) {
+  Value flushed_if(bool flushes, bool wide, Value value) { return flushes ? make(kFlushed, wide, value) : value; }
+
+  bool ends_division(const Instruction& fixup, KnownMode mode) {
     const bool wide = fixup.dst.dwords == 2;
+    const Precision precision = precision_of(wide);
+    const auto matches = [&](bool scaling_flushes) {
+      const Value quotient = quotient_of(flushed_if(scaling_flushes, wide, value_of(fixup.src[2])),
+                                         flushed_if(scaling_flushes, wide, value_of(fixup.src[1])), wide);
+      return value_of(fixup.src[0]) == flushed_if(mode.flushes_results(precision), wide, quotient);
+    };
+    return suits(mode, kFmas, precision) && (matches(false) || (mode.flushes_inputs(precision) && matches(true)));
+  }
+
+  // As v_div_fmas leaves it.
+  Value quotient_of(Value n, Value d, bool wide) {
     const auto fma = [&](Value a, Value b, Value c) { return make(kFma, wide, a, b, c); };
     constexpr u16 kOne = std::ranges::find(kInlineFloats, 1.0) - kInlineFloats.begin();
-    const Value one = value_of({.kind = Operand::Kind::kFloat, .dwords = fixup.dst.dwords, .index = kOne});
-    const Value d = value_of(fixup.src[1]), n = value_of(fixup.src[2]);
+    const Value one = value_of({.kind = Operand::Kind::kFloat, .dwords = u8(wide ? 2 : 1), .index = kOne});
     const Value below = make(kScale, wide, d, d, n), above = make(kScale, wide, n, d, n), minus_below = below ^ 1;
 
     Value reciprocal = make(kRcp, wide, below);
@@ -153,8 +188,7 @@ class Finder {
     Value quotient = make(kMul, wide, above, reciprocal);
     if (!wide) quotient = fma(fma(minus_below, quotient, above), reciprocal, quotient);
     const Value remainder = fma(minus_below, quotient, above);
-    return value_of(fixup.src[0]) ==
-           make(kFmas, wide, remainder, reciprocal, quotient, make(kScaleFlag, wide, n, d, n));
+    return make(kFmas, wide, remainder, reciprocal, quotient, make(kScaleFlag, wide, n, d, n));
   }
 
   const CodeTraits& traits_;
@@ -166,9 +200,9 @@ class Finder {
 
 }  // namespace
 
-void replace_divisions(FlowGraph& graph, const Block& block) {
+void replace_divisions(FlowGraph& graph, const Block& block, const std::vector<KnownMode>& modes) {
   if (std::ranges::none_of(std::span(graph.sites.data() + block.begin, block.end - block.begin), is_fixup)) return;
-  const Divisions found = Finder(graph.traits).run(graph, block);
+  const Divisions found = Finder(graph.traits).run(graph, block, modes);
   for (const size_t site : found.parts) graph.sites[site].removable = true;
   for (const size_t site : found.fixups) {
     Instruction division = *graph.sites[site].instruction;

@@ -134,11 +134,11 @@ class Lowering {
 }  // namespace
 
 std::vector<std::pair<u64, const Step*>> lower(const CodeTraits& traits, std::vector<Site> sites, u64 entry,
-                                               LoweredCode& code, bool entered_with_initial_rounding) {
+                                               LoweredCode& code, KnownMode entry_mode) {
   FlowGraph graph(traits, std::move(sites));
   const auto weaving = traits.observed != nullptr ? std::make_unique<Weaving>(*traits.observed, graph) : nullptr;
   const Observer::Needs needs = weaving ? weaving->needs : Observer::Needs{};
-  if (!needs.original_instructions) simplify(graph, entered_with_initial_rounding);
+  if (!needs.original_instructions) simplify(graph, entry_mode);
   const std::vector<Live> after_blocks = live_after_blocks(graph);
   if (!needs.original_instructions && !needs.intermediate_values) fuse_idioms(graph, after_blocks);
   const auto start = std::ranges::find(

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "exec/lower/known_mode.h"
 #include "exec/lower/rules.h"
 
 namespace wavetank {
@@ -12,6 +13,6 @@ void lower_site(Emitter& out, const Rules& rules);
 // Lowers what `find_sites` gave for `entry` into `code`, which must be empty and must not move afterwards.
 // Returns the locations at which it may be entered, each with its step. For the last parameter see `simplify`.
 std::vector<std::pair<u64, const Step*>> lower(const CodeTraits& traits, std::vector<Site> sites, u64 entry,
-                                               LoweredCode& code, bool entered_with_initial_rounding);
+                                               LoweredCode& code, KnownMode entry_mode);
 
 }  // namespace wavetank

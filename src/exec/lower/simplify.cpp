@@ -1,9 +1,6 @@
 #include "exec/lower/simplify.h"
 
-#include <algorithm>
-
 #include "exec/lower/division_finder.h"
-#include "exec/lower/hardware_register.h"
 #include "exec/lower/known_lanes.h"
 #include "exec/lower/liveness.h"
 #include "exec/lower/wide_arithmetic.h"
@@ -17,17 +14,6 @@ constexpr std::pair<std::string_view, const Opcode*> kWithoutFlag[] = {{"v_add_c
                                                                        {"v_addc_co_u32", &kAddCarry},
                                                                        {"v_sub_co_u32", &kSub},
                                                                        {"v_subrev_co_u32", &kReversedSub}};
-
-// One division stands for the sequence only when both round to nearest.
-bool always_rounds_to_nearest(const FlowGraph& graph) {
-  constexpr u32 kRoundingBits = 0xf << Mode::kRoundShift;
-  return (graph.traits.initial_mode.bits & kRoundingBits) == 0 &&
-         std::ranges::none_of(graph.sites, [](const Site& site) {
-           const std::string_view name = site.instruction ? site.instruction->opcode->operation : "";
-           return name == "s_round_mode" || (name.starts_with("s_setreg") &&
-                                             (HardwareField(site.instruction->immediate).mask & kRoundingBits) != 0);
-         });
-}
 
 // Drops the results that nothing reads, and tells the sites what else is dead after them.
 class DeadResults {
@@ -95,10 +81,10 @@ class DeadResults {
 
 }  // namespace
 
-void simplify(FlowGraph& graph, bool entered_with_initial_rounding) {
-  const bool divides_exactly = entered_with_initial_rounding && always_rounds_to_nearest(graph);
+void simplify(FlowGraph& graph, KnownMode entry_mode) {
+  const std::vector<KnownMode> modes = modes_before_sites(graph, entry_mode);
   for (const Block& block : graph.blocks) {
-    if (divides_exactly) replace_divisions(graph, block);
+    replace_divisions(graph, block, modes);
     fold_known_lanes(graph, block);
   }
   DeadResults(graph).drop();
