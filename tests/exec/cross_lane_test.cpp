@@ -77,8 +77,6 @@ TEST(Dpp, WithOtherOperations) {
       },
       some_targets_between());
   run_cases({
-      {"the first source moves even in a reversed operation", "v_subrev_u32_dpp v0, v14, v14 wave_shr:1", "v0=1",
-       "v0=1"},
       {"both halves of an f64 move", "v_ceil_f64_dpp v[0:1], v[2:3] row_newbcast:3 bank_mask:1",
        "v[2:3]@3=0x3ff0000000000001 exec=0x1b", "v[0:1]@0=2.0,2.0 v[0:1]@3=2.0"},
       {"a reduction, as libraries write it",
@@ -88,6 +86,34 @@ TEST(Dpp, WithOtherOperations) {
        "v_subrev_u32 v0, 1, v0",
        "v0=1", "v0=lane"},
   });
+}
+
+// The operations are those of isSrc1DPPRevOpcode in LLVM's SIInstrInfo.cpp.
+TEST(Dpp, MovesTheSecondSourceOfReversedIntegerOperations) {
+  constexpr const char* kGiven = "v0=0 v1@0=1,2 v2@0=16,64 exec=3";
+  run_translated_cases(
+      {
+          {"a difference", "v_subrev_u32_dpp v0, v1, v2 quad_perm:[1,0,2,3]", kGiven, "v0@0=63,14"},
+          {"with a borrow", "v_subbrev_co_u32_dpp v0, vcc, v1, v2, vcc quad_perm:[1,0,2,3]", kGiven, "v0@0=63,14"},
+          {"it is the one that becomes zero", "v_subrev_u32_dpp v0, v1, v2 row_shr:1 bound_ctrl:1", kGiven,
+           "v0@0=-1,14"},
+          {"but not of floats", "v_subrev_f32_dpp v0, v1, v2 quad_perm:[1,0,2,3]",
+           "v1@0=1.0f,2.0f v2@0=16.0f,64.0f exec=3", "v0@0=14.0f,63.0f"},
+      },
+      {"gfx803", "gfx90a", "gfx1030", "gfx1200"});
+  run_cases({{"16 bits", "v_subrev_u16_dpp v0, v1, v2 quad_perm:[1,0,2,3]", kGiven, "v0@0=63,14"},
+             {"whether or not the borrow is read",
+              "v_subrev_co_u32_dpp v0, vcc, v1, v2 quad_perm:[1,0,2,3] ; v_subrev_co_u32_dpp v3, vcc, v1, v2 "
+              "quad_perm:[1,0,2,3]",
+              kGiven, "v0@0=63,14 v3@0=63,14"}});
+
+  constexpr const char* kShifts =
+      "v_lshlrev_b32_dpp v0, v1, v2 quad_perm:[1,0,2,3] ; v_lshrrev_b32_dpp v3, v1, v2 quad_perm:[1,0,2,3] ; "
+      "v_ashrrev_i32_dpp v4, v1, v2 quad_perm:[1,0,2,3]";
+  run_translated_cases({{"before gfx11 the value moves", kShifts, kGiven, "v0@0=128,64 v3@0=32,4 v4@0=32,4"}},
+                       {"gfx803", "gfx90a", "gfx1030"});
+  run_translated_cases({{"and later the count", kShifts, kGiven, "v0@0=64,128 v3@0=4,32 v4@0=4,32"}},
+                       {"gfx1100", "gfx1250"});
 }
 
 // An inactive lane gives zero.

@@ -404,9 +404,9 @@ class Generator {
         {dpp(), dpp(), dpp(), "pull($a, $a)", "pull($a, lane() + $d)", "push($a, $d)", "swizzle<$s, $d, $s>($a)",
          "read_lane($a, $S)", fmt::format("dpp8($a, {:#x})", dice_.below(1 << 24)), "row_share($a, $d)",
          "row_xmask($a, $d)", "permlane16($a, $W)", "permlanex16($a, $W)"});
-    // The compiler folds DPP into the operation that follows.
+    // The compiler folds DPP into the operation that follows. It gets that wrong where the moved value is subtracted.
     const std::string used = dice_.one_of<std::string>(
-        {moved, moved + " + $a", "$a - " + moved, moved + " ^ $a", "max(u32(" + moved + "), $a)",
+        {moved, moved + " + $a", moved + " - $a", moved + " ^ $a", "max(u32(" + moved + "), $a)",
          "bits_of<u32>(__builtin_bit_cast(f32, " + moved + ") * -*input<f32>(in, id))"});
     emit_result(
         flow, "$R = " + used + ';', number,

@@ -207,6 +207,7 @@ class EffectMaker {
     }
     if (instruction_.extension == Extension::kDpp16 || instruction_.extension == Extension::kDpp8) {
       effect_.route = Route::kDpp;
+      effect_.routed_source = dpp_source_index(out_);
       effect_.lane_route = std::make_shared<LaneRoute>(dpp_route(out_));
       effect_.fetches_inactive = effect_.lane_route->fetches_inactive;
       effect_.keeps_if_inactive = !effect_.lane_route->zero_if_none;

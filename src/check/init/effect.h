@@ -26,7 +26,7 @@ struct RegisterField {
 };
 
 struct Effect {
-  // Which lane of the first source each lane reads.
+  // Which lane of the routed source each lane reads.
   enum class Route : u8 {
     kOwn,
     kDpp,
@@ -61,6 +61,7 @@ struct Effect {
   RegisterField flag_source, flag_result;
 
   Route route = Route::kOwn;
+  u8 routed_source = 0;  // The first, or under DPP sometimes the second.
   std::shared_ptr<const LaneRoute> lane_route;
   i32 address_offset = 0;
   bool fetches_inactive = false, keeps_if_inactive = false;

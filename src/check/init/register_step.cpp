@@ -169,15 +169,15 @@ class Propagation {
     written_ = effect_.is_scalar                    ? 1
                : effect_.route == Route::kWriteLane ? u64{1} << operand(1, 0) % wave_.lanes
                                                     : wave_.exec();
-    u64 of_first = 0;
+    u64 of_routed = 0;
     for (const Effect::Part& part : effect_.parts) {
-      of_first |= doubtful_lanes(part.sources[0]);
-      suspect_ |= doubtful_lanes(part.sources[1]) | doubtful_lanes(part.sources[2]);
+      of_routed |= doubtful_lanes(part.sources[effect_.routed_source]);
+      suspect_ |= doubtful_lanes(part.sources[1 - effect_.routed_source]) | doubtful_lanes(part.sources[2]);
     }
     if (effect_.flag_source.first) suspect_ |= flag_source_.number.unknown;
 
     if (effect_.route == Route::kOwn || effect_.route == Route::kWriteLane) {
-      suspect_ = (suspect_ | of_first) & written_;
+      suspect_ = (suspect_ | of_routed) & written_;
       return;
     }
     if (effect_.lane_route) written_ &= effect_.lane_route->writable;
@@ -185,7 +185,7 @@ class Propagation {
     for (const u32 lane : LanesOf(written_)) {
       const std::optional<u32> source = source_lane(lane);
       if (source && (readable >> *source & 1) != 0) {
-        suspect_ |= (of_first >> *source & 1) << lane;
+        suspect_ |= (of_routed >> *source & 1) << lane;
       } else {
         sourceless_ |= u64{1} << lane;
       }
@@ -205,12 +205,15 @@ class Propagation {
 
   // Of several unknown sources, the blame goes to one that alone would spoil the result.
   Traced evaluate(const Effect::Part& part, u32 lane) {
-    std::array<Traced, 4> sources{Traced(), read(part.sources[1], lane), read(part.sources[2], lane),
+    const unsigned routed = effect_.routed_source, other = 1 - routed;
+    std::array<Traced, 4> sources{Traced(), Traced(), read(part.sources[2], lane),
                                   Traced{flag_source_.number >> lane & 1, flag_source_.origin}};
+    sources[other] = read(part.sources[other], lane);
     if ((sourceless_ >> lane & 1) == 0) {
-      sources[0] = read(part.sources[0], *source_lane(lane));
+      sources[routed] = read(part.sources[routed], *source_lane(lane));
     } else if (step_.doubts_inactive_lanes) {
-      sources[0] = {kUnknown, Origin::at(Origin::kShuffle, effect_.pc, wave_.workgroup->dispatch().kernel().entry)};
+      sources[routed] = {kUnknown,
+                         Origin::at(Origin::kShuffle, effect_.pc, wave_.workgroup->dispatch().kernel().entry)};
     }
     if (effect_.route == Route::kByAddress && (sources[1].number.unknown & 0xfc) != 0)
       return {kUnknown, sources[1].origin};

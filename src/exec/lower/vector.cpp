@@ -34,6 +34,7 @@ i32 common_distance(const LaneRoute& route) {
 
 // Turns lanes off until the end of the instruction.
 Source begin_dpp(Emitter& out, const Source& value, Type type) {
+  if (!value.row) refuse("it with a scalar for the source that DPP moves");
   const LaneRoute* route = out.keep(dpp_route(out));
   const u32 rows = is_wide(type) ? 2 : 1, routed = out.temporary_rows(rows);
   for (u32 i = 0; i < rows; ++i) {
@@ -271,6 +272,13 @@ void add_comparison(Rules& rules, const HostHandlers& handlers, const Predicate&
 
 }  // namespace
 
+// The manuals say that it is always the first. But hardware swaps the sources of these before DPP sees them.
+unsigned dpp_source_index(const Emitter& out) {
+  const std::string_view name = out.instruction().opcode->operation;
+  return starts_with_any(name, {"v_subrev_u", "v_subrev_co_u", "v_subbrev_"}) ||
+         (out.traits().gfx() < Gfx::k11 && starts_with_any(name, {"v_lshlrev_", "v_lshrrev_", "v_ashrrev_"}));
+}
+
 LaneRoute dpp_route(const Emitter& out) {
   const Dpp& dpp = out.instruction().dpp;
   const bool by_eights = out.instruction().extension == Extension::kDpp8;
@@ -299,7 +307,7 @@ Source modified_source(Emitter& out, unsigned index, Type type, bool packed) {
   const Instruction& instruction = out.instruction();
   const Operand& operand = instruction.src[index];
   Source value = indexed_source(out, index, type);
-  if (index == 0 && has_dpp(instruction)) value = begin_dpp(out, value, type);
+  if (has_dpp(instruction) && index == dpp_source_index(out)) value = begin_dpp(out, value, type);
 
   if (instruction.format == Format::kVop3p && (packed || is_pair(type))) {
     const Control how = lane::arrangement(operand.op_sel, operand.op_sel_hi, operand.neg, operand.neg_hi);

@@ -11,6 +11,8 @@ Source modified_source(Emitter& out, unsigned index, Type type, bool packed = fa
 Source scaled_and_clamped(Emitter& out, Source result, Type type, bool packed = false);
 // `result` is what the last step computed.
 void write_result(Emitter& out, u32 dst, const Source& result, Select select, Unused unused);
+// The source that the instruction's DPP moves.
+unsigned dpp_source_index(const Emitter& out);
 // The lanes that the instruction's DPP reads and writes.
 LaneRoute dpp_route(const Emitter& out);
 // Turns back on the lanes that DPP turned off, if any.

@@ -171,6 +171,20 @@ PLANTED(moved_by_dpp, 1, 32) {
   if (value == 4) out[t] = 1;  // finds unwritten-branch
 }
 
+#ifdef __GFX9__
+#define SUBREV "v_subrev_u32_dpp"
+#else
+#define SUBREV "v_subrev_nc_u32_dpp"
+#endif
+
+PLANTED(moved_by_dpp_as_the_second_source, 1, 32) {
+  int value = fresh[t];  // with this
+  OPAQUE(value);
+  value = t % 2 == 0 ? t : value;
+  asm volatile(SUBREV " %0, %1, %0 quad_perm:[%2,%2,%2,%2]" : "+v"(value) : "v"(t), "n"(int(kBug)));
+  if (value == 4) out[t] = 1;  // finds unwritten-branch
+}
+
 // The padding travels through LDS, a shuffle and memory.
 CLEAN(padding_is_copied, 1, 32, launches = 2) {
   __shared__ int tile[32];
