@@ -179,7 +179,8 @@ class Graph {
   std::vector<GraphBlock> blocks;
   u32 current = 0;
   Id piece_lane = kNoNode;
-  bool flushes_denormals = false;  // LLVM then must not see any operand's value, since it folds without flushing.
+  bool flushes_denormals = false;     // LLVM then must not see any operand's value, since it folds without flushing.
+  bool scratch_is_addressed = false;  // Global accesses may reach it.
   std::vector<LaneTable> tables;
 
  private:

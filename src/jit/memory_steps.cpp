@@ -28,7 +28,8 @@ bool can_read_directly(const Slope& slope, u32 bytes) {
 
 MemorySteps::MemorySteps(const Kernel& kernel, CompiledKernel& compiled, Graph& graph, Slopes& slopes, Merger& merger,
                          Registers& registers, bool scratch_in_rows)
-    : kernel_(kernel),
+    : scratch_address(graph),
+      kernel_(kernel),
       compiled_(compiled),
       graph_(graph),
       slopes_(slopes),
@@ -50,7 +51,14 @@ void MemorySteps::note_start() {
   scratch_resource_ = dwords_at(places.scratch_resource, 4);
   if (traits.gfx() != Gfx::k8)
     flat_scratch_ = dwords_at(traits.processor->has_architected_flat_scratch() ? kFlatScratch : places.flat_scratch, 2);
-  if (!flat_scratch_.empty()) scratch_address_ = merger_.join(flat_scratch_[0], flat_scratch_[1]);
+  for (const std::vector<Id>& dwords : {scratch_resource_, flat_scratch_})
+    if (!dwords.empty())
+      for (const Id part : {dwords[0], dwords[1], merger_.join(dwords[0], dwords[1])}) scratch_address.add_source(part);
+}
+
+void MemorySteps::follow_scratch_address() {
+  graph_.scratch_is_addressed = compiled_.scratch_bytes != 0 && scratch_address.escapes();
+  scratch_is_exposed_ |= graph_.scratch_is_addressed;
 }
 
 std::optional<u32> MemorySteps::fixed_scratch_row(const Step& step, const Meaning& meaning) {
@@ -66,16 +74,6 @@ std::optional<u32> MemorySteps::fixed_scratch_row(const Step& step, const Meanin
   if (is_buffer && *common % (graph_.lanes * 4) != 0) return std::nullopt;
   const u64 offset = is_buffer ? u32(*own + step.control) + *common / graph_.lanes : u32(*own + step.control + *common);
   return offset % 4 == 0 && offset < 1 << 20 ? std::optional<u32>(offset / 4) : std::nullopt;
-}
-
-// Looks for the address of the wave's scratch among the first terms of a sum.
-void MemorySteps::note_address(Id address) {
-  constexpr size_t kMostTerms = 32;
-  std::vector<Id> terms = {address};
-  for (size_t i = 0; i < terms.size() && i < kMostTerms; ++i) {
-    scratch_is_addressed_ |= terms[i] == scratch_address_;
-    if (graph_.is(terms[i], Op::kAdd)) std::ranges::copy(graph_.operands(terms[i]), std::back_inserter(terms));
-  }
 }
 
 i64 MemorySteps::use_scratch_row(u32 row) {
@@ -130,7 +128,6 @@ bool MemorySteps::transfer(const Step& step, const Meaning& meaning, bool keeps_
     address = merger_.join(address, registers_.row(step.src[1]));
   }
   address = graph_.with(Op::kAdd, address, i64{step.control});
-  note_address(address);
 
   if (access == Access::kWrite) {
     store(step, address);
@@ -355,7 +352,6 @@ void MemorySteps::scalar_load(const Step& step, const Meaning& meaning) {
   const Id offset = graph_.with(Op::kMul, graph_.resized(registers_.scalar(step.scalar[1]), Ty::kI64), step.modifiers);
   const Id address = graph_.with(Op::kAdd, graph_.binary(Op::kAdd, registers_.scalar(step.scalar[0], Ty::kI64), offset),
                                  i64{step.control});
-  note_address(address);
   const Graph::Parts parts = graph_.parts_of(address);
   const size_t base = std::ranges::find(bases_, parts.uniform) - bases_.begin();
 

@@ -2,6 +2,7 @@
 
 #include "jit/compiled_kernel.h"
 #include "jit/registers.h"
+#include "jit/scratch_address.h"
 
 namespace wavetank::jit {
 
@@ -29,14 +30,15 @@ class MemorySteps {
   void close_windows() { open_windows_.clear(); }
   // Some other access may reach scratch.
   void expose_scratch() { scratch_is_exposed_ = true; }
+  // Once the loops are closed.
+  void follow_scratch_address();
   bool scratch_in_rows_was_wrong() const {
     return scratch_in_rows_ && scratch_is_exposed_ && compiled_.scratch_bytes != 0;
   }
-  // Global accesses that reach scratch would miss what is kept in rows, and pass what lane loops put off.
-  bool shares_scratch_with_global_accesses() const { return scratch_is_addressed_ && compiled_.scratch_bytes != 0; }
   void write_back_scratch();
 
   std::vector<Window> windows;
+  ScratchAddress scratch_address;
 
  private:
   // Where a load finds its lanes' data.
@@ -50,7 +52,6 @@ class MemorySteps {
   };
 
   std::optional<u32> fixed_scratch_row(const Step& step, const Meaning& meaning);
-  void note_address(Id address);
   // Returns its offset.
   i64 use_scratch_row(u32 row);
   void transfer_scratch(const Step& step, Access access, u32 first_row, bool keeps_inactive_lanes);
@@ -73,8 +74,7 @@ class MemorySteps {
   Merger& merger_;
   Registers& registers_;
   const bool scratch_in_rows_;
-  bool scratch_is_exposed_ = false, scratch_is_addressed_ = false;
-  Id scratch_address_ = kNoNode;
+  bool scratch_is_exposed_ = false;
   std::array<Id, 3> bases_{};
   std::vector<Id> scratch_resource_, flat_scratch_;
   std::map<Id, Id> open_windows_;  // By the address that they are around.

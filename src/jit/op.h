@@ -57,5 +57,8 @@ constexpr bool is_bitwise(Op op) { return op >= Op::kAnd && op <= Op::kXor; }
 constexpr bool compares_integers(Op op) { return op >= Op::kEq && op <= Op::kSlt; }
 constexpr bool is_floating(Op op) { return op >= Op::kFadd && op <= Op::kFence; }
 constexpr bool is_arithmetic(Op op) { return op != Op::kConstant && op <= Op::kLastArithmetic; }
+constexpr bool has_effect(Op op) {
+  return op == Op::kWrite || op == Op::kWriteLanes || op == Op::kLoad || op == Op::kStore || op == Op::kInterpret;
+}
 
 }  // namespace wavetank::jit

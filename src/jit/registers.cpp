@@ -7,8 +7,6 @@ namespace {
 
 constexpr u32 kFirstRegisterIndex = kFirstRegisterRow / kRowBytes;
 
-i64 slot_in_wave(u32 slot) { return i64(offsetof(Wave, scalars)) + slot * 4; }
-
 }  // namespace
 
 Id read_lanes(Graph& graph, Ty type, Id pointer, i64 offset) {

@@ -6,6 +6,7 @@
 namespace wavetank::jit {
 
 constexpr size_t kRowsInWave = offsetof(Wave, rows);
+constexpr i64 slot_in_wave(u32 slot) { return i64(offsetof(Wave, scalars)) + slot * 4; }
 
 // The wave's slots and rows as nodes, at the point that translation has reached.
 class Registers {

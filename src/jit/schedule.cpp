@@ -9,10 +9,6 @@ namespace {
 
 constexpr u32 kNowhere = ~0u;
 
-bool has_effect(Op op) {
-  return op == Op::kWrite || op == Op::kWriteLanes || op == Op::kLoad || op == Op::kStore || op == Op::kInterpret;
-}
-
 // Finds each node's block. Those that nothing needs are nowhere.
 class Placement {
  public:
@@ -122,14 +118,19 @@ class Sequence {
     constexpr size_t kLongestWithPermute = 24;
     const Node& node = graph_[id];
     const bool permutes = node.op == Op::kPermute;
-    if (latest == When::kAfterLoop || (latest == When::kInLoop && crosses_lanes(node)) ||
+    const Id pointer = graph_.operand(id, 0);
+    // Later rounds of a global load may read the places in scratch that this round would write.
+    const bool may_pass_load = node.op == Op::kWriteLanes && pointer != kNoNode && loop_may_load_scratch_;
+    if (latest == When::kAfterLoop || (latest == When::kInLoop && crosses_lanes(node)) || may_pass_load ||
         ((permutes || loop_permutes_) && loop_.size() >= kLongestWithPermute && node.op != Op::kReadLanes))
       end_loop();
     loop_.push_back(id);
     when_[id] = node.op == Op::kBallot ? When::kAfterLoop : When::kInLoop;
     loop_reads_ |= node.op == Op::kReadLanes;
     // A load's helper may write the wave's temporary rows.
-    loop_minds_loads_ |= node.op == Op::kWriteLanes || (node.op == Op::kReadLanes && graph_.operand(id, 0) == kNoNode);
+    loop_minds_loads_ |= node.op == Op::kWriteLanes || (node.op == Op::kReadLanes && pointer == kNoNode);
+    loop_may_load_scratch_ |=
+        graph_.scratch_is_addressed && node.op == Op::kReadLanes && !graph_.is(pointer, Op::kField);
     loop_permutes_ |= permutes;
   }
 
@@ -149,14 +150,14 @@ class Sequence {
       when_[id] = When::kDone;
       add_uniform(id);
     }
-    loop_reads_ = loop_minds_loads_ = loop_permutes_ = false;
+    loop_reads_ = loop_minds_loads_ = loop_may_load_scratch_ = loop_permutes_ = false;
   }
 
   const Graph& graph_;
   std::vector<When>& when_;
   std::vector<Schedule::Item> items_;
   std::vector<Id> loop_, after_;
-  bool loop_reads_ = false, loop_minds_loads_ = false, loop_permutes_ = false;
+  bool loop_reads_ = false, loop_minds_loads_ = false, loop_may_load_scratch_ = false, loop_permutes_ = false;
 };
 
 }  // namespace

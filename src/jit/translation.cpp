@@ -52,9 +52,7 @@ std::unique_ptr<Translation> Translation::of(Kernel& kernel, IdLayout layout) {
   Lessons lessons;
   for (u32 attempt = 0; attempt < kMostAttempts; ++attempt) {
     Translator translator(kernel, steps, layout, lessons);
-    const bool is_done = translator.run();
-    if (translator.declines()) return nullptr;
-    if (!is_done) continue;
+    if (!translator.run()) continue;
     const Schedule schedule(translator.graph);
     Planner planner(schedule, *translator.compiled, translator.windows(), *host);
     Plan plan = planner.run();

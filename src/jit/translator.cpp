@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "exec/host_mode.h"
+#include "exec/lower/hardware_register.h"
 #include "exec/prepared_kernel.h"
 
 namespace wavetank::jit {
@@ -21,6 +22,14 @@ void for_each_register(const RegisterSet& registers, const CodeTraits& traits, O
     if (i < traits.vector_registers || (i >= kHiddenRegister && i < kMaxVectorRegisters))
       on_row(u32(kFirstRegisterRow + i * kRowBytes));
   }
+}
+
+bool reads_flat_scratch(const CodeTraits& traits, const Instruction& instruction, const RegisterUse& use) {
+  constexpr u32 kFlatScratchLow = 20, kFlatScratchHigh = 21;
+  const u32 id = HardwareField(instruction.immediate).id;
+  return use.reads[kMaxVectorRegisters + kFlatScratch] || use.reads[kMaxVectorRegisters + kFlatScratch + 1] ||
+         (instruction.opcode->operation == "s_getreg_b32" && traits.gfx() >= Gfx::k10 &&
+          (id == kFlatScratchLow || id == kFlatScratchHigh));
 }
 
 }  // namespace
@@ -50,8 +59,10 @@ bool Translator::run() {
   for (const size_t block : loops_.order)
     if (enter_block(block)) translate_block(block);
   if (registers_.has_written_scalars) compiled->note_that_scalars_change();
+  const bool loops_hold = merger_.close_loops();
+  if (loops_hold) memory_.follow_scratch_address();
   lessons_.scratch_in_rows &= !memory_.scratch_in_rows_was_wrong();
-  return merger_.close_loops() && !memory_.scratch_in_rows_was_wrong();
+  return loops_hold && !memory_.scratch_in_rows_was_wrong();
 }
 
 std::array<Id, 3> Translator::workitem_ids() {
@@ -259,7 +270,12 @@ void Translator::interpret_step(const Step& step, const Meaning& meaning) {
   registers_.write_back_row(step.src[0], true);
   registers_.write_back_row(step.src[1], true);
   for (u32 row = step.dst; row < data_end; row += kRowBytes) registers_.write_back_row(row, true);
-  for (u32 i = 0; step.space == Space::kBuffer && i < 4; ++i) registers_.write_back_scalar(step.scalar[0] + i);
+  if (step.space == Space::kBuffer) {
+    const Id first = graph.size();
+    for (const u32 i : {0, 1}) registers_.write_back_scalar(step.scalar[0] + i);
+    memory_.scratch_address.excuse_from(first);
+    for (const u32 i : {2, 3}) registers_.write_back_scalar(step.scalar[0] + i);
+  }
   registers_.write_back_scalar(step.scalar[1]);
   call({&step, 1});
   for (u32 row = step.dst; row < data_end && meaning.kind != Meaning::kStore; row += kRowBytes)
@@ -270,6 +286,7 @@ void Translator::interpret_site(size_t site) {
   const RegisterUse& use = flow_.uses[site];
   const Format format = flow_.sites[site].instruction->format;
   if (format == Format::kSmem || (format >= Format::kFlat && format != Format::kGlobal)) memory_.expose_scratch();
+  if (reads_flat_scratch(flow_.traits, *flow_.sites[site].instruction, use)) memory_.scratch_address.note_escape();
   const RegisterSet whole = use.reads_all_lanes | use.writes;
   write_back(whole, true);
   write_back(use.reads & ~whole, false);
@@ -290,10 +307,13 @@ void Translator::interpret_site(size_t site) {
 }
 
 void Translator::leave(std::span<const Step> steps) {
+  const Id first = graph.size();
   write_back(RegisterSet().set(), true);
   registers_.write_back_scalar(kSccSlot);
   registers_.has_written_scalars = true;
   memory_.write_back_scratch();
+  // From here on the wave's scratch is in memory.
+  memory_.scratch_address.excuse_from(first);
   graph.blocks[graph.current].end = End::kLeave;
   graph.blocks[graph.current].exits[0].step = compiled->keep_exit(steps);
 }

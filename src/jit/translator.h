@@ -20,8 +20,6 @@ class Translator {
 
   // Returns false if it has learnt something, so that a new Translator must start again.
   bool run();
-  // After `run`.
-  bool declines() const { return memory_.shares_scratch_with_global_accesses(); }
 
   std::unique_ptr<CompiledKernel> compiled;
   Graph graph;

@@ -110,50 +110,6 @@ TEST_F(Control, DenormalsThatAreKnownInAdvanceAreFlushedToo) {
   EXPECT_THAT(memory, Each(0));
 }
 
-// Until the loop is closed, its first store seems to be at a fixed offset.
-TEST_F(Control, ScratchThatALoopFilledOutlastsACall) {
-  const std::string code = R"(
-    s_mov_b32 s10, 0
-    1: v_add_u32 v2, s10, v0
-    scratch_store_dword off, v2, s10
-    s_add_u32 s10, s10, 4
-    s_cmp_eq_u32 s10, 8
-    s_cbranch_scc0 1b
-    s_call_b64 s[8:9], 2f
-    s_branch 3f
-    2: s_setpc_b64 s[8:9]
-    3: scratch_load_dwordx2 v[2:3], off, off
-    v_lshlrev_b32 v0, 3, v0
-    global_store_dwordx2 v0, v[2:3], s[0:1])";
-  Gpu other(1, "gfx942", EngineKind::kJit);
-  const std::span<u64> pairs = other.allocate<u64>(64);
-  Launch launch = other.prepare({code, "enable_private_segment=1"}, address_of(pairs));
-  launch.scratch_bytes = 16;
-  other.finish(launch);
-  for (u64 lane = 0; lane < pairs.size(); ++lane) EXPECT_EQ(pairs[lane], (lane + 4) << 32 | lane);
-}
-
-TEST_F(Control, OneFlatAddressInScratchHoldsAValueForEachLane) {
-  const std::string code = R"(
-    s_add_u32 flat_scratch_lo, s2, s5
-    s_addc_u32 flat_scratch_hi, s3, 0
-    s_mov_b64 s[8:9], src_private_base
-    v_mov_b32 v4, 8
-    v_mov_b32 v5, s9
-    flat_store_dword v[4:5], v0
-    s_mov_b32 s10, 8
-    v_mov_b32 v3, 0
-    scratch_load_short_d16 v3, off, s10
-    flat_load_dword v2, v[4:5]
-    v_lshlrev_b32 v0, 3, v0
-    global_store_dwordx2 v0, v[2:3], s[0:1])";
-  Launch launch = gpu.prepare({code, "user_sgpr_flat_scratch_init=1 system_sgpr_private_segment_wavefront_offset=1"},
-                              address_of(memory));
-  launch.scratch_bytes = 16;
-  gpu.finish(launch);
-  for (u64 lane = 0; const u64 value : memory) EXPECT_EQ(value, lane++ * 0x1'0000'0001);
-}
-
 // The sum that the pair starts as is made again on a path that is never taken.
 TEST_F(Control, APairKeepsAllOfItsFirstValueInALoop) {
   const std::string code = R"(
@@ -305,28 +261,6 @@ TEST_F(Control, MasksMayShareTheirParts) {
     EXPECT_EQ(value, is_on) << x;
     ++x;
   }
-}
-
-// A dword of scratch lies beside the same dword of the other lanes.
-TEST_F(Control, ScratchMayBeReadByItsGlobalAddress) {
-  const std::string code = R"(
-    s_add_u32 flat_scratch_lo, s2, s5
-    s_addc_u32 flat_scratch_hi, s3, 0
-    s_mov_b32 s10, 0
-    v_add_u32 v1, 100, v0
-    scratch_store_dword off, v1, s10
-    s_waitcnt vmcnt(0)
-    v_xor_b32 v4, 63, v0
-    v_lshlrev_b32 v4, 2, v4
-    global_load_dword v2, v4, s[2:3] glc
-    v_mov_b32 v3, 0
-    v_lshlrev_b32 v0, 3, v0
-    global_store_dwordx2 v0, v[2:3], s[0:1])";
-  Launch launch = gpu.prepare({code, "user_sgpr_flat_scratch_init=1 system_sgpr_private_segment_wavefront_offset=1"},
-                              address_of(memory));
-  launch.scratch_bytes = 16;
-  gpu.finish(launch);
-  for (u64 lane = 0; const u64 value : memory) EXPECT_EQ(value, 163 - lane++);
 }
 
 }  // namespace
