@@ -123,6 +123,9 @@ class CompiledKernel : public Helpers {
 
 // Does any transfer. In transfer_helper.cpp.
 u64 run_transfer(Wave& wave, u64 number, const u64* addresses, u64 offset, u64 active, u8* image) noexcept;
+// The same for a store whose lanes before `first_lane` are done.
+u64 finish_store(Wave& wave, u64 number, const u64* addresses, u64 offset, u64 active, u8* image,
+                 u32 first_lane) noexcept;
 
 // The first is run_transfer. The others do one common case quickly, and fall back on it. In quick_transfers.cpp.
 const std::array<TransferHelper, kTransferHelperCount>& transfer_helpers();

@@ -347,7 +347,7 @@ void MemorySteps::store(const Step& step, Id address) {
   add_transfer(Op::kStore, transfer, operands);
 }
 
-void MemorySteps::scalar_load(const Step& step, const Meaning& meaning) {
+void MemorySteps::scalar_load(const Step& step, const Meaning& meaning, bool is_coherent) {
   const u32 alignment = std::min<u32>(step.bytes, 4);
   const Id offset = graph_.with(Op::kMul, graph_.resized(registers_.scalar(step.scalar[1]), Ty::kI64), step.modifiers);
   const Id address = graph_.with(Op::kAdd, graph_.binary(Op::kAdd, registers_.scalar(step.scalar[0], Ty::kI64), offset),
@@ -355,7 +355,10 @@ void MemorySteps::scalar_load(const Step& step, const Meaning& meaning) {
   const Graph::Parts parts = graph_.parts_of(address);
   const size_t base = std::ranges::find(bases_, parts.uniform) - bases_.begin();
 
-  Image image{.is_uniform = true};
+  // Otherwise each dword is read by itself, which is quicker for arguments and tables of constants.
+  const bool may_change =
+      is_coherent || (step.bytes == 8 && parts.uniform != bases_[u8(CompiledKernel::Base::kArguments)]);
+  Image image{.is_uniform = true, .may_change = may_change};
   if (parts.uniform != kNoNode && base < bases_.size() && i64(parts.constant) == i32(parts.constant)) {
     image.pointers = {parts.uniform};
     image.offset = i64(parts.constant) & -i64{alignment};

@@ -24,7 +24,7 @@ class MemorySteps {
 
   // Returns false if the interpreter must run the step.
   bool transfer(const Step& step, const Meaning& meaning, bool keeps_inactive_lanes);
-  void scalar_load(const Step& step, const Meaning& meaning);
+  void scalar_load(const Step& step, const Meaning& meaning, bool is_coherent);
 
   // After anything that may have written LDS, and at the end of a block.
   void close_windows() { open_windows_.clear(); }

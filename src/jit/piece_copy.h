@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstring>
+#include <numeric>
 
+#include "base/bits.h"
 #include "exec/memory_map.h"
 
 // Only hosts with these instructions run compiled code. Include everything before this.
@@ -29,13 +31,25 @@ template <size_t kUnit, Access kAccess>
   }
 }
 
-// Touches no byte beyond those of its lanes.
+// Touches no byte beyond those of its lanes, and stores none twice: another thread may have answered the first store.
 template <size_t kLaneBytes, Access kAccess>
 [[gnu::always_inline]] inline void copy_piece(u8* data, u8* memory, size_t bytes) {
   if (bytes < kCopiedVectorBytes) return copy_units<kLaneBytes, kAccess>(data, memory, bytes);
-  const size_t last = bytes - kCopiedVectorBytes;
-  copy_units<kCopiedVectorBytes, kAccess>(data, memory, last);
-  copy_bytes<kAccess>(data + last, memory + last, kCopiedVectorBytes);
+  if constexpr (kAccess == Access::kRead) {
+    const size_t last = bytes - kCopiedVectorBytes;
+    copy_units<kCopiedVectorBytes, kAccess>(data, memory, last);
+    copy_bytes<kAccess>(data + last, memory + last, kCopiedVectorBytes);
+  } else {
+    size_t at = round_down(bytes, kCopiedVectorBytes);
+    copy_units<kCopiedVectorBytes, kAccess>(data, memory, at);
+    if (at == bytes) return;
+#pragma unroll
+    for (size_t unit = kCopiedVectorBytes / 2; unit >= std::gcd(kLaneBytes, kCopiedVectorBytes); unit /= 2) {
+      if ((bytes & unit) == 0) continue;
+      copy_bytes<kAccess>(data + at, memory + at, unit);
+      at += unit;
+    }
+  }
 }
 
 }  // namespace wavetank::jit

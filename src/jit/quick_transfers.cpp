@@ -26,7 +26,8 @@ u64 move_pieces(Wave& wave, u64 number, const u64* addresses, u64 offset, u64 ac
   for (u64 rest = starts; rest != 0;) {
     const u64 first = std::countr_zero(rest), address = addresses[first] + offset;
     if (address - slot.begin >= slot.room || (kPattern == kStoreLines && active != wave.all_lanes))
-      return run_transfer(wave, number, addresses, offset, active, image);
+      return kPattern == kStoreLines ? finish_store(wave, number, addresses, offset, active, image, first)
+                                     : run_transfer(wave, number, addresses, offset, active, image);
     if (kPattern == kLoadLines && starts == 1) return address;
 
     rest &= rest - 1;

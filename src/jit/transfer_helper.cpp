@@ -19,7 +19,8 @@ struct Request {
   Wave& wave;
   const Transfer& transfer;
   const u64* addresses;
-  u64 offset, active;
+  u64 offset;
+  u64 active;  // A store loses its lanes as they are done, since another thread could see them done twice.
 
   u64 first_address(u32 lane) const { return (addresses != nullptr ? addresses[lane] : 0) + offset; }
   u64 given_starts() const { return addresses == nullptr ? 1 : transfer.slope ? addresses[kMaxLanes] : wave.all_lanes; }
@@ -34,9 +35,9 @@ struct Request {
 template <u32 kBytes, Access kAccess>
 class Mover {
  public:
-  Mover(const Request& request, u8* image) : request_(request), image_(image) {}
+  Mover(Request& request, u8* image) : request_(request), image_(image) {}
 
-  // Returns where the data is. Null if the interpreter must do it, and repeating a part of a store does no harm.
+  // Returns where the data is. Null if the interpreter must do the request.
   const u8* run() {
     const i64 slope = request_.transfer.slope.value_or(kBytes);
     const u64 starts = request_.transfer.slope ? request_.given_starts() : find_starts();
@@ -49,7 +50,7 @@ class Mover {
       const u32 first = std::countr_zero(lanes), count = std::bit_width(lanes) - first;
       const u64 address = request_.wrapped(request_.first_address(start) + u64(slope) * (first - start));
       const u64 reach = std::abs(slope) * (count - 1);
-      if (!find_window(slope < 0 ? address - reach : address, reach + kBytes)) return nullptr;
+      if (!find_window(slope < 0 ? address - reach : address, reach + kBytes)) return give_up_at(first);
       u8* const memory = pointer_to(address);
       if (kAccess == Access::kRead && slope == kBytes && count == request_.wave.lanes) return memory;
       move_piece(memory, slope, lanes);
@@ -61,6 +62,11 @@ class Mover {
   static constexpr int kMostPieces = 16;
 
   u8* pointer_to(u64 address) const { return reinterpret_cast<u8*>(base_ + address); }
+
+  const u8* give_up_at(u32 lane) {
+    if (kAccess == Access::kWrite) request_.active &= ~low_bits(lane);
+    return nullptr;
+  }
 
   u64 find_starts() const {
     using Addresses [[gnu::aligned(8)]] = u64 __attribute__((ext_vector_type(8)));
@@ -115,7 +121,8 @@ class Mover {
     const u64* const addresses = request_.addresses;
     u8* const image = image_;
     for (u64 rest = request_.active; rest != 0;) {
-      if (!find_window((addresses[std::countr_zero(rest)] + offset) & kept, kBytes)) return nullptr;
+      const u32 first = std::countr_zero(rest);
+      if (!find_window((addresses[first] + offset) & kept, kBytes)) return give_up_at(first);
       const u64 begin = window_.begin, last = window_.end - kBytes - begin;
       u8* const memory = pointer_to(begin);
       for (; rest != 0; rest &= rest - 1) {
@@ -127,14 +134,14 @@ class Mover {
     return image;
   }
 
-  const Request& request_;
+  Request& request_;
   u8* const image_;
   Extent window_;
   u64 base_ = 0;  // Where address zero would be.
 };
 
 template <Access kAccess>
-const u8* move_quickly(const Request& request, u8* image) {
+const u8* move_quickly(Request& request, u8* image) {
   // A longer reach could wrap around.
   constexpr i64 kSteepest = 1 << 26;
   if (const i64 slope = request.transfer.slope.value_or(0); slope > kSteepest || slope < -kSteepest) return nullptr;
@@ -177,14 +184,14 @@ const u8* move_quickly(const Request& request, u8* image) {
     each_dword([](u32* row, u8* data, u32 bytes) { std::memcpy(data, row, bytes); });
 }
 
-const u8* move(const Request& request, u8* image) {
+const u8* move(Request& request, u8* image) {
   const u8* const data = request.transfer.access == Access::kRead ? move_quickly<Access::kRead>(request, image)
                                                                   : move_quickly<Access::kWrite>(request, image);
   if (data == nullptr) interpret(request, image);
   return data != nullptr ? data : image;
 }
 
-[[gnu::noinline]] const u8* load_and_lay_out(const Request& request, u32 run, u8* image) {
+[[gnu::noinline]] const u8* load_and_lay_out(Request& request, u32 run, u8* image) {
   const Transfer& transfer = request.transfer;
   std::array<u8, kMaxLanes * kMostBytes> plain;
   const u8* const data = move(request, plain.data());
@@ -215,12 +222,11 @@ WAVETANK_END_HELPERS
 namespace wavetank::jit {
 
 u64 run_transfer(Wave& wave, u64 number, const u64* addresses, u64 offset, u64 active, u8* image) noexcept {
-  return CompiledKernel::catching_faults([&] {
+  const u64 result = CompiledKernel::catching_faults([&] {
     const CompiledKernel& kernel = CompiledKernel::of(wave);
     const Transfer& transfer = kernel.transfers[u32(number)];
-    const Request request{wave, transfer, addresses, offset, active};
+    Request request{wave, transfer, addresses, offset, active};
     if (transfer.is_scalar) {
-      wave.set_scalar(kExec, active);
       refresh_slot(wave, transfer, offset);
       return reinterpret_cast<u64>(locate_global(wave, &transfer.step, offset, transfer.span, Access::kRead));
     }
@@ -228,6 +234,16 @@ u64 run_transfer(Wave& wave, u64 number, const u64* addresses, u64 offset, u64 a
     const bool is_plain = transfer.access == Access::kWrite || transfer.has_plain_image(kernel.run);
     return reinterpret_cast<u64>(is_plain ? move(request, image) : load_and_lay_out(request, kernel.run, image));
   });
+  // For the fault's report.
+  if (result == 0) wave.set_scalar(kExec, active);
+  return result;
+}
+
+u64 finish_store(Wave& wave, u64 number, const u64* addresses, u64 offset, u64 active, u8* image,
+                 u32 first_lane) noexcept {
+  const u64 result = run_transfer(wave, number, addresses, offset, active & ~low_bits(first_lane), image);
+  if (result == 0) wave.set_scalar(kExec, active);
+  return result;
 }
 
 }  // namespace wavetank::jit

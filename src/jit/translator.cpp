@@ -233,7 +233,7 @@ void Translator::translate_step(size_t site, size_t index) {
       return;
     }
     case Meaning::kScalarLoad:
-      return memory_.scalar_load(step, meaning);
+      return memory_.scalar_load(step, meaning, flow_.sites[site].instruction->memory.coherent);
     case Meaning::kLoad:
     case Meaning::kStore:
       if (!memory_.transfer(step, meaning, keeps_inactive_lanes)) interpret_step(step, meaning);

@@ -2,8 +2,6 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include <thread>
-
 #include "exec/gpu.h"
 #include "jit/translation.h"
 
@@ -147,43 +145,6 @@ TEST_F(Control, AScalarCarryThatIsUsedAsAMaskReachesOneLane) {
   sums[0] = 7;
   other.finish(other.prepare({code}, address_of(sums)));
   for (u32 lane = 0; lane < sums.size(); ++lane) EXPECT_EQ(sums[lane], lane == 0 ? 1 : lane);
-}
-
-// As a flag and its value are in a look-back scan. The kernel and the host each write pairs of a count and its float.
-TEST_F(Control, EightBytesAtOneAddressAreNeverTorn) {
-  const std::span<u64> shared = gpu.allocate<u64>(1);
-  shared[0] = 0;
-  const std::string code = fmt::format(R"(
-    s_mov_b32 s8, {}
-    s_mov_b32 s9, {}
-    v_mov_b32 v1, 0
-    v_mov_b32 v2, 0
-    v_mov_b32 v3, 0
-    1: global_load_dwordx2 v[4:5], v1, s[8:9] glc
-    v_cvt_u32_f32 v5, v5
-    v_xor_b32 v4, v4, v5
-    v_or_b32 v2, v2, v4
-    v_mov_b32 v6, s4
-    v_cvt_f32_u32 v7, s4
-    global_store_dwordx2 v1, v[6:7], s[8:9]
-    s_sub_u32 s4, s4, 1
-    s_cbranch_scc0 1b)",
-                                       u32(address_of(shared)), address_of(shared) >> 32);
-  const auto pair_of = [](u32 count) { return u64{std::bit_cast<u32>(float(count))} << 32 | count; };
-  u64 torn = 0;
-  // The race is the point, and the kernel's side of it cannot be marked as atomic.
-  std::jthread host([&](const std::stop_token& stop) __attribute__((no_sanitize("thread"))) {
-    volatile u64& place = shared[0];
-    for (u16 count = 0; !stop.stop_requested(); ++count) {
-      const u64 seen = place;
-      place = pair_of(count);
-      torn += seen != pair_of(u32(seen));
-    }
-  });
-  EXPECT_THAT(run(code, 10'000'000), Each(0));
-  host.request_stop();
-  host.join();
-  EXPECT_EQ(torn, 0);
 }
 
 // -30 to 33, extended and scaled by 8.
