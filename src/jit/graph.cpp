@@ -218,6 +218,8 @@ bool Graph::implies(Id a, Id b) const {
   // Masks can share their parts in so many ways that the search needs an end.
   u32 tries = 64;
   const auto search = [&](const auto& again, Id part) -> bool {
+    // From such a path a varying phi takes whatever its buffer held.
+    if (part == kUndefined) return false;
     if (part == b || value_of(part) == 0) return true;
     if (tries == 0) return false;
     --tries;

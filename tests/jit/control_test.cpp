@@ -50,6 +50,24 @@ TEST_F(Control, APairMayHoldConstantsOnOnePathAndNothingOnTheOther) {
   EXPECT_THAT(run(code, 1), Each(0xe'0000'000a));
 }
 
+// As compilers pack two halves, of which one is undefined on the path that is taken.
+TEST_F(Control, AMaskCutsARegisterThatOnePathNeverWrote) {
+  const std::string code = R"(
+    v_lshlrev_b32 v6, 3, v0
+    v_or_b32 v7, 0xffff0000, v0
+    v_xor_b32 v7, s4, v7
+    global_store_dword v6, v7, s[0:1] offset:4
+    s_cmp_eq_u32 s4, 0
+    s_cbranch_scc1 1f
+    global_load_dword v7, v6, s[0:1]
+    v_and_b32 v10, 0xffff, v7
+    1: s_barrier
+    v_and_b32 v2, 0xffff, v10
+    v_lshl_or_b32 v2, v0, 16, v2
+    v_mov_b32 v3, 0)";
+  for (u64 lane = 0; const u64 packed : run(code, 0)) EXPECT_EQ(packed >> 16, lane++);
+}
+
 TEST_F(Control, ALoopKeepsItsRegistersFromOneTurnToTheNext) {
   const std::string code = R"(
     v_mov_b32 v2, 0
