@@ -56,7 +56,8 @@ TEST(Seeds, AreAccepted) {
   }
 }
 
-// On gfx1030 in waves of 64, v_dot2_f32_f16 meets two NaNs, and v_frexp_mant_f16 reads the low half of its result.
+// On gfx1030 in waves of 64, lane 56 gives v_dot2_f32_f16 the halves 0x7c01 and 0x7e00. Which of these NaNs each engine
+// passes on depends on the build, and v_frexp_mant_f16 takes the low half of the result for a number.
 TEST(Engines, MayDifferInWhatIsMadeOfANansBits) {
   constexpr u32 kInput[] = {10, 0xcc13400d, 0x1c1a1909, 0x7e04b2fa, 0xff04000d};
   EXPECT_TRUE(fuzz_engines({kInput, sizeof kInput}));
