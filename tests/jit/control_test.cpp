@@ -165,6 +165,23 @@ TEST_F(Control, AScalarCarryThatIsUsedAsAMaskReachesOneLane) {
   for (u32 lane = 0; lane < sums.size(); ++lane) EXPECT_EQ(sums[lane], lane == 0 ? 1 : lane);
 }
 
+// The first round finds the allocation. In the second, the upper half of the wave lies beyond it.
+TEST_F(Control, AStoreThatFaultsHalfWayIsReportedWithAllItsLanes) {
+  const std::string code = R"(
+    v_lshrrev_b32 v4, 5, v0
+    v_lshlrev_b32 v4, 2, v4
+    v_mov_b32 v5, 0
+    1: v_lshlrev_b32 v6, v5, v4
+    v_lshl_add_u32 v6, v0, 2, v6
+    global_store_dword v6, v0, s[0:1]
+    v_mov_b32 v5, 10
+    s_branch 1b)";
+  const std::optional<Fault> fault = gpu.run(prepare(code, 0));
+  ASSERT_TRUE(fault);
+  EXPECT_EQ(fault->where.workitem[0], 32);
+  EXPECT_EQ(fault->where.exec, ~u64{0});
+}
+
 // -30 to 33, extended and scaled by 8.
 TEST_F(Control, OneShiftMayExtendAndScaleAnIndex) {
   const std::string start = "v_mov_b32 v4, 0\nv_subrev_u32 v5, s4, v0\n";
