@@ -35,21 +35,28 @@ std::vector<DeviceDescription> read_device_file(const std::string& path) {
               nearest_name(plain_name(argument), known));
 }
 
-}  // namespace
+enum class Form : u8 { kJson, kProduct, kFile, kTargetId };
 
-bool names_device_file(std::string_view argument) {
-  // A name wins over a file of that name, so that a build folder called gfx90a changes nothing.
+// A name wins over a file of that name, so that a build folder called gfx90a changes nothing.
+Form form_of(std::string_view argument) {
+  if (looks_like_json(argument)) return Form::kJson;
+  if (find_product(argument)) return Form::kProduct;
   const std::string name = plain_name(argument);
-  if (looks_like_json(argument) || find_product(argument) || find_processor(name.substr(0, name.find(':'))))
-    return false;
+  if (find_processor(name.substr(0, name.find(':')))) return Form::kTargetId;
   std::error_code ignored;
-  return std::filesystem::exists(argument, ignored) || name.find_first_of("/.") != std::string::npos;
+  const bool is_path = std::filesystem::exists(argument, ignored) || name.find_first_of("/.") != std::string::npos;
+  return is_path ? Form::kFile : Form::kTargetId;
 }
 
+}  // namespace
+
+bool names_device_file(std::string_view argument) { return form_of(argument) == Form::kFile; }
+
 std::vector<DeviceDescription> find_devices(std::string_view argument) {
-  if (looks_like_json(argument)) return devices_from_json(argument);
-  if (const Product* product = find_product(argument)) return {describe(*product)};
-  if (names_device_file(argument)) return read_device_file(std::string(argument));
+  const Form form = form_of(argument);
+  if (form == Form::kJson) return devices_from_json(argument);
+  if (form == Form::kProduct) return {describe(*find_product(argument))};
+  if (form == Form::kFile) return read_device_file(std::string(argument));
   const std::string name = plain_name(argument);
   if (!name.starts_with("gfx") && !name.starts_with("amdgcn-")) throw_unknown(argument);
   return {normalised({.arch = parse_target_id(name)})};
