@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "base/error.h"
 #include "binary/bundle.h"
@@ -120,9 +121,10 @@ bool SourceLines::available() const { return dwarf_ != nullptr; }
 std::vector<u64> SourceLines::line_starts() const {
   std::vector<u64> starts;
   if (!dwarf_) return starts;
+  std::unordered_set<const llvm::DWARFDebugLine::LineTable*> seen;  // Units may share one.
   for (const auto& unit : dwarf_->context->compile_units()) {
     const llvm::DWARFDebugLine::LineTable* table = dwarf_->context->getLineTableForUnit(unit.get());
-    if (table == nullptr) continue;
+    if (table == nullptr || !seen.insert(table).second) continue;
     for (const llvm::DWARFDebugLine::Row& row : table->Rows)
       if (!row.EndSequence) starts.push_back(row.Address.Address);
   }

@@ -94,6 +94,74 @@ TEST(DwarfCheck, DamageThatWouldCrashOrHangLlvmOnlyCostsTheSourceLines) {
   for (const auto& c : cases) EXPECT_THAT(frames_with(c.parts), testing::IsEmpty()) << c.why;
 }
 
+// A thousand units of DWARF 4, each of one entry, and the tables that they use. `index` counts the units.
+struct SharingUnits {
+  std::string abbreviations;  // Before that of the units' entries, whose code is 1.
+  std::string attributes;     // Of that one, besides lines and ranges.
+  std::string abbreviations_at = "0", lines_at = "0";
+  u32 ranges = 1;
+};
+
+std::string object_with(const SharingUnits& units) {
+  const std::string assembly =
+      fmt::format(R"(
+    .section .debug_abbrev
+      {}
+      .byte 1, 0x11, 0, 0x10, 0x17, 0x55, 0x17
+      {}
+      .byte 0, 0, 0
+    .section .debug_info
+      index = 0
+      .rept 1000
+        .long 16
+        .short 4
+        .long {}
+        .byte 8, 1
+        .long {}, 0
+        index = index + 1
+      .endr
+    .section .debug_ranges
+      .rept {}
+        .quad 0, 4
+      .endr
+      .quad 0, 0
+    .section .debug_line
+      .rept 1000  // Each of these tables of 20 bytes reaches to the end of the last.
+        .long 1f - . - 4
+        .short 4
+        .long 8
+        .byte 1, 1, 1, -5, 14, 1, 0, 0, 6, 6
+      .endr
+    1:)",
+                  units.abbreviations, units.attributes, units.abbreviations_at, units.lines_at, units.ranges);
+  return test::read_file(test::GpuInputs().assemble(assembly, "gfx90a", {"-c"}));
+}
+
+TEST(DwarfCheck, UnitsMayShareWholeTablesWhichAreReadOnce) {
+  const std::string bytes = object_with({.ranges = 10});
+  const CodeObject object({bytes.data(), bytes.size()});
+  EXPECT_THAT(SourceLines(object).line_starts().size(), testing::AllOf(testing::Gt(0U), testing::Lt(bytes.size())));
+}
+
+TEST(DwarfCheck, SharingThatWouldTakeQuadraticTimeOnlyCostsTheSourceLines) {
+  const auto others = [](u32 count) { return fmt::format(".rept {}\n.byte 2, 0x0b, 0, 0, 0\n.endr", count); };
+  const struct {
+    const char* why;
+    SharingUnits units;
+  } cases[] = {
+      {"tables of abbreviations that overlap", {.abbreviations = others(1000), .abbreviations_at = "index * 5"}},
+      {"a code that takes a long search", {.abbreviations = others(5000)}},
+      {"many attributes that take no room", {.attributes = ".rept 5000\n.byte 0x3f, 0x19\n.endr"}},
+      {"line tables that overlap", {.lines_at = "index * 20"}},
+      {"one long list of ranges for all", {.ranges = 2000}},
+  };
+  for (const auto& c : cases) {
+    const std::string bytes = object_with(c.units);
+    const CodeObject object({bytes.data(), bytes.size()});
+    EXPECT_FALSE(SourceLines(object).available()) << c.why;
+  }
+}
+
 TEST(DwarfCheck, ASplitUnitOpensNoOtherFile) {
   const test::TempFolder folder;
   const std::string pipe = folder / "kernel.dwo";  // Opening it would wait for ever.
