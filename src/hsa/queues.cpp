@@ -75,6 +75,17 @@ hsa_status_t hsa_queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32
   });
 }
 
+hsa_status_t hsa_soft_queue_create(hsa_region_t region, uint32_t size, hsa_queue_type32_t type, uint32_t features,
+                                   hsa_signal_t doorbell_signal, hsa_queue_t** queue) {
+  return with_runtime([&](Runtime& runtime) {
+    require(queue != nullptr && doorbell_signal.handle != 0);
+    require(runtime.signals.is_live(doorbell_signal), HSA_STATUS_ERROR_INVALID_SIGNAL);
+    *queue = runtime.soft_queues.create(
+        pool_of(runtime, region.handle, HSA_STATUS_ERROR_INVALID_REGION),
+        {.type = type, .features = features, .doorbell_signal = doorbell_signal, .size = size});
+  });
+}
+
 // Goes on after a request that fails, and returns the first error.
 extern "C" hsa_status_t hsa_amd_queue_create(hsa_agent_t agent, void* requests, uint32_t count) {
   return with_runtime([&](Runtime& runtime) {
@@ -95,13 +106,15 @@ extern "C" hsa_status_t hsa_amd_queue_get_info(hsa_queue_t* queue, uint32_t attr
 }
 
 hsa_status_t hsa_queue_inactivate(hsa_queue_t* queue) {
-  return with_runtime([&](Runtime& runtime) { queue_of(runtime, queue)->abort(); });
+  return with_runtime([&](Runtime& runtime) {
+    if (!runtime.soft_queues.holds(queue)) queue_of(runtime, queue)->abort();
+  });
 }
 
 hsa_status_t hsa_queue_destroy(hsa_queue_t* queue) {
   return with_runtime([&](Runtime& runtime) {
     require(queue != nullptr);
-    runtime.queues.take(address_of(queue))->abort();
+    if (!runtime.soft_queues.destroy(queue)) runtime.queues.take(address_of(queue))->abort();
   });
 }
 

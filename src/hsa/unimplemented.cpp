@@ -98,7 +98,6 @@ NOT_IMPLEMENTED(hsa_ven_amd_pcs_stop)
 // Queues.
 NOT_IMPLEMENTED(hsa_amd_counted_queue_acquire)
 NOT_IMPLEMENTED(hsa_amd_counted_queue_release)
-NOT_IMPLEMENTED(hsa_soft_queue_create)
 
 // Files, batches of copies, and cache settings.
 NOT_IMPLEMENTED(hsa_amd_agent_set_attribute)

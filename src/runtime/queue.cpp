@@ -52,6 +52,15 @@ void check_sizes(const hsa_kernel_dispatch_packet_t& packet, const KernelCode& k
 
 }  // namespace
 
+amd_queue_t empty_queue_record(const hsa_queue_t& visible) {
+  static std::atomic<u64> next_id{0};
+  amd_queue_t record{.hsa_queue = visible};
+  record.hsa_queue.id = next_id++;
+  record.read_dispatch_id_field_base_byte_offset = offsetof(amd_queue_t, read_dispatch_id);
+  record.queue_properties = AMD_QUEUE_PROPERTIES_IS_PTR64;
+  return record;
+}
+
 std::atomic_ref<u64> Queue::read_index(const hsa_queue_t* queue) {
   return std::atomic_ref(const_cast<u64&>(record_of(queue).read_dispatch_id));
 }
@@ -78,20 +87,16 @@ Queue::Queue(Runtime& runtime, const Agent& agent, u32 packets, hsa_queue_type32
       ring_grant_(runtime.memory, {ring_.address(), packets * sizeof(Packet), "ring of packets"}),
       doorbell_(runtime.signals.create(0)) {
   static_assert(sizeof(Packet) == 64);
-  static std::atomic<u64> next_id{0};
   amd_queue_t& queue = record();
-  queue.hsa_queue = {.type = type,
-                     .features = HSA_QUEUE_FEATURE_KERNEL_DISPATCH,
-                     .base_address = ring_.data(),
-                     .doorbell_signal = doorbell_,
-                     .size = packets,
-                     .id = next_id++};
+  queue = empty_queue_record({.type = type,
+                              .features = HSA_QUEUE_FEATURE_KERNEL_DISPATCH,
+                              .base_address = ring_.data(),
+                              .doorbell_signal = doorbell_,
+                              .size = packets});
   queue.group_segment_aperture_base_hi = kSharedAperture;
   queue.private_segment_aperture_base_hi = kPrivateAperture;
   queue.max_cu_id = agent.device->num_cu - 1;
   queue.max_wave_id = agent.waves_per_cu() - 1;
-  queue.read_dispatch_id_field_base_byte_offset = offsetof(amd_queue_t, read_dispatch_id);
-  queue.queue_properties = AMD_QUEUE_PROPERTIES_IS_PTR64;
   for (u32 index = 0; index < packets; ++index) slot(index).header = HSA_PACKET_TYPE_INVALID;
   set_compute_unit_mask({});
 }

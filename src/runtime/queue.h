@@ -26,6 +26,9 @@ class Runtime;
 
 constexpr u32 kFewestQueuePackets = 64, kMostQueuePackets = 1 << 17;
 
+// What any queue's record starts as: `visible` with an ID of its own, and indices of 0.
+amd_queue_t empty_queue_record(const hsa_queue_t& visible);
+
 class Queue : public Doorbell, public std::enable_shared_from_this<Queue> {
  public:
   static std::shared_ptr<Queue> create(Runtime& runtime, const Agent& agent, u32 packets, hsa_queue_type32_t type);

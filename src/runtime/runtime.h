@@ -20,6 +20,7 @@
 #include "runtime/settings.h"
 #include "runtime/shared_memory.h"
 #include "runtime/signals.h"
+#include "runtime/soft_queue.h"
 #include "runtime/threads.h"
 
 namespace wavetank {
@@ -78,6 +79,7 @@ class Runtime {
   HandleTable<Executable> executables{HSA_STATUS_ERROR_INVALID_EXECUTABLE};
   HandleTable<std::vector<hsa_signal_t>> signal_groups{HSA_STATUS_ERROR_INVALID_SIGNAL_GROUP};
   HandleTable<Queue> queues{HSA_STATUS_ERROR_INVALID_QUEUE};  // By the address of the hsa_queue_t.
+  SoftQueues soft_queues{allocator, copies};
 
  private:
   explicit Runtime(const Settings& settings);
