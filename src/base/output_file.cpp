@@ -1,5 +1,6 @@
 #include "base/output_file.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -35,25 +36,55 @@ void check(const fs::path& path, std::error_code error) {
   if (error) throw Error("cannot write {}: {}", path.string(), error.message());
 }
 
+// Null unless standard output or error goes to that file.
+std::FILE* standard_stream_to(const fs::path& path) {
+  struct stat named{}, held{};
+  if (stat(path.c_str(), &named) != 0 || !S_ISREG(named.st_mode)) return nullptr;
+  for (std::FILE* stream : {stdout, stderr})
+    if (fstat(fileno(stream), &held) == 0 && held.st_dev == named.st_dev && held.st_ino == named.st_ino) return stream;
+  return nullptr;
+}
+
 }  // namespace
 
 void write_file(const fs::path& path, std::string_view contents) {
+  if (std::FILE* stream = standard_stream_to(path)) {
+    if (std::fwrite(contents.data(), 1, contents.size(), stream) != contents.size() || std::fflush(stream) != 0)
+      check(path, {errno, std::generic_category()});
+  } else if (is_stream(path)) {
+    check(path, write_in_place(path, "w", contents));
+  } else {
+    replace_file(destination_of(path), contents);
+  }
+}
+
+bool is_stream(const fs::path& path) {
   std::error_code absent;
-  const fs::file_status status = fs::status(path, absent);
-  if (absent) return replace_file(path, contents);
-  if (fs::is_regular_file(status)) return replace_file(fs::canonical(path), contents);
-  check(path, write_in_place(path, "w", contents));
+  return fs::is_other(path, absent) || standard_stream_to(path) != nullptr;
+}
+
+fs::path destination_of(const fs::path& path) {
+  std::error_code error, absent;
+  fs::path whole = fs::absolute(path);
+  // The library does not follow a link to a file that is not yet there.
+  while (fs::is_symlink(whole, absent) && fs::status(whole, absent).type() == fs::file_type::not_found)
+    whole = whole.parent_path() / fs::read_symlink(whole);
+  const bool is_new = fs::status(whole, absent).type() == fs::file_type::not_found;
+  whole = is_new ? fs::canonical(whole.parent_path(), error) / whole.filename() : fs::canonical(whole, error);
+  check(path, error);
+  return whole;
 }
 
 void check_writable(const fs::path& path) {
-  const fs::path whole = fs::absolute(path);
+  if (standard_stream_to(path) != nullptr) return;
+  const fs::path whole = is_stream(path) ? path : destination_of(path);
   if (fs::is_directory(whole)) throw Error("cannot write {}: it is a folder", path.string());
   const auto require_access = [&](const fs::path& place) {
     if (access(place.c_str(), W_OK) != 0) check(path, {errno, std::generic_category()});
   };
   require_access(fs::exists(whole) ? whole : whole.parent_path());
   // A file is replaced by one that is first written beside it.
-  if (fs::is_regular_file(whole)) require_access(fs::canonical(whole).parent_path());
+  if (fs::is_regular_file(whole)) require_access(whole.parent_path());
 }
 
 void replace_file(const fs::path& path, std::string_view contents) {

@@ -314,4 +314,24 @@ void read_images(const std::vector<std::string>& paths, const ImageVisitor& visi
   }
 }
 
+std::vector<std::string> list_binaries(const std::vector<std::string>& paths) {
+  std::vector<std::string> binaries;
+  for (const Input& input : list_inputs(paths, {.problem = [](const std::string&) {}})) {
+    try {
+      const FileBytes file = map_file(input.path);
+      if (is_archive(file.bytes)) {
+        for_each_member(input.path, file.bytes, [&](const ArchiveMember& member) {
+          if (!member.path.empty()) binaries.push_back(member.path);
+        });
+      } else if (!input.was_named && !starts_wrapper(file.bytes.text()) && !ElfFile::has_magic(file.bytes)) {
+        continue;
+      }
+      binaries.push_back(input.path);
+    } catch (const Error&) {
+      binaries.push_back(input.path);  // Reading it will say what is wrong.
+    }
+  }
+  return binaries;
+}
+
 }  // namespace wavetank

@@ -60,4 +60,7 @@ struct ImageVisitor {
 // no problem. A file with several names, as shared libraries have, is read once.
 void read_images(const std::vector<std::string>& paths, const ImageVisitor& visitor);
 
+// The files that `read_images` would take for binaries, with the members of thin archives.
+std::vector<std::string> list_binaries(const std::vector<std::string>& paths);
+
 }  // namespace wavetank

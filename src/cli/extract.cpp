@@ -6,6 +6,7 @@
 #include "base/output_file.h"
 #include "base/printable.h"
 #include "cli/inputs.h"
+#include "cli/output_paths.h"
 #include "cli/terminal.h"
 
 namespace wavetank {
@@ -30,6 +31,7 @@ std::string_view extension(const Image& image) {
 
 int extract(Inputs& inputs, const fs::path& folder) {
   std::map<std::string, unsigned> uses;
+  OutputPaths outputs(list_binaries(inputs.paths()));
   inputs.for_each_image([&](const Image& image) {
     std::error_code error;
     fs::create_directories(folder, error);
@@ -39,6 +41,7 @@ int extract(Inputs& inputs, const fs::path& folder) {
     // The number tells apart the images of one file and target, and those of files that share a name.
     const std::string stem = plain(fs::path(image.file).filename().string()) + '.' + plain(image.target);
     const fs::path path = folder / fmt::format("{}.{}.{}", stem, uses[stem]++, extension(image));
+    outputs.add(path);
     replace_file(path, image.bytes.text());
     print_output(printable(path.string()) + '\n');
   });

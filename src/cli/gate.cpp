@@ -87,7 +87,7 @@ int gate(GateOptions& options) {
   if (writes_baseline && !options.baseline.empty())
     throw Error("--write-baseline accepts the build as it is, so it does not go with --baseline");
   const Inputs& inputs = options.source.inputs;
-  std::vector<std::string> read = inputs.paths();
+  std::vector<std::string> read = list_binaries(inputs.paths());
   read.push_back(options.baseline);
   std::ranges::copy_if(options.devices, std::back_inserter(read), names_device_file);
   check_outputs_are_apart({options.new_baseline, options.sarif}, read);

@@ -130,7 +130,7 @@ void print_advice(Rows rows) {
 }
 
 int report_kernels(Options& options) {
-  check_outputs_are_apart({options.html}, options.inputs.paths());
+  if (!options.html.empty()) check_outputs_are_apart({options.html}, list_binaries(options.inputs.paths()));
   const KernelList list(options.inputs);
   const bool is_for_a_terminal = !options.json && terminal_width();
   const size_t top = options.top.value_or(is_for_a_terminal ? kRowsOnATerminal : 0);

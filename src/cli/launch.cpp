@@ -55,6 +55,8 @@ class KernelJob {
     return choice;
   }
 
+  Job::Arrays arrays() const { return {arguments_->files_read(), arguments_->files_written()}; }
+
   void launch() {
     Launcher launcher(Settings::from_environment());
     launcher.load(image_->bytes);
@@ -99,9 +101,9 @@ Command::Action declare_launch(Command& command) {
                              LaunchShape::kUsualStackBytes));
   return [options, run_job = declare_run_options(command)] {
     KernelJob job(*options);
-    return run_job({options->kernel, options->file,
+    return run_job({options->kernel, list_binaries({options->file}),
                     [&](std::vector<DeviceDescription> given) { return job.prepare(std::move(given)); },
-                    [&] { job.launch(); }});
+                    [&] { job.launch(); }, [&] { return job.arrays(); }});
   };
 }
 

@@ -58,8 +58,15 @@ std::vector<std::string> outputs_of(const RunOptions& options) {
 void remove_old_outputs(const RunOptions& options) {
   std::error_code ignored;
   for (const std::string& path : outputs_of(options)) {
-    if (fs::is_regular_file(fs::symlink_status(path, ignored))) fs::remove(path, ignored);
+    if (fs::is_regular_file(fs::symlink_status(path, ignored)) && !is_stream(path)) fs::remove(path, ignored);
   }
+}
+
+std::vector<std::string> inputs_of(const RunOptions& options, const Job& job) {
+  std::vector<std::string> paths = job.inputs;
+  std::ranges::copy(options.checking.suppression_files(), std::back_inserter(paths));
+  std::ranges::copy_if(options.devices, std::back_inserter(paths), names_device_file);
+  return paths;
 }
 
 void check(const RunOptions& options, const Job& job) {
@@ -71,10 +78,16 @@ void check(const RunOptions& options, const Job& job) {
                 kLongestTimeoutSeconds);
   }
   for (const std::string& path : outputs_of(options)) check_writable(path);
-  std::vector<std::string> inputs = options.checking.suppression_files();
-  std::ranges::copy_if(options.devices, std::back_inserter(inputs), names_device_file);
-  inputs.push_back(job.file);
-  check_outputs_are_apart(outputs_of(options), inputs);
+  check_outputs_are_apart(outputs_of(options), inputs_of(options, job));
+}
+
+// An array may replace another, and nothing else.
+void check_arrays(const RunOptions& options, const Job& job) {
+  const Job::Arrays arrays = job.arrays();
+  std::vector<std::string> outputs = outputs_of(options);
+  check_outputs_are_apart(outputs, arrays.read);
+  std::ranges::copy(arrays.written, std::back_inserter(outputs));
+  check_outputs_are_apart(outputs, inputs_of(options, job));
 }
 
 std::vector<DeviceDescription> choose_devices(const RunOptions& options, const Job& job) {
@@ -107,6 +120,7 @@ int run(const RunOptions& given, const Job& job) {
                     .journal = journal.path(),
                     .check = checks,
                     .gpu_per_rank = options.devices.empty()};
+  check_arrays(options, job);
   if (!options.profiles.empty()) settings.profile = profiles.path();
   if (options.timeout) settings.deadline = timestamp() + u64(*options.timeout * kTimestampsPerSecond);
   const OuterRun outer;
@@ -187,9 +201,10 @@ Command::Action declare_run(Command& command) {
       return choose_devices_for(*program, std::move(given), default_device(), can_execute);
     };
     put_runtime_in_environment();
-    const std::string& name = program->front();
-    const bool is_on_path = name.find('/') == std::string::npos;
-    return run_job({name, is_on_path ? "" : name, choose, *program});
+    // Any argument may name a file that the program reads.
+    std::vector<std::string> inputs = *program;
+    inputs.front() = find_on_path(program->front());
+    return run_job({program->front(), inputs, choose, *program});
   };
 }
 

@@ -15,17 +15,6 @@
 namespace wavetank {
 namespace {
 
-std::string find_on_path(const std::string& program) {
-  const char* list = std::getenv("PATH");
-  if (program.find('/') != std::string::npos || !list) return program;
-  std::istringstream folders(list);
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    const std::filesystem::path path = std::filesystem::path(folder) / program;
-    if (access(path.c_str(), X_OK) == 0 && !std::filesystem::is_directory(path)) return path;
-  }
-  return {};
-}
-
 // A library's translation units are built for the same targets as a rule, and reading them all can mean decompressing
 // gigabytes. So the first stands for the rest.
 void sample_library(const std::string& path, FatBinaryCollector& collector) {
@@ -74,6 +63,17 @@ std::vector<DeviceDescription> candidates(const std::vector<FatBinary>& fat_bina
 }
 
 }  // namespace
+
+std::string find_on_path(const std::string& program) {
+  const char* list = std::getenv("PATH");
+  if (program.find('/') != std::string::npos || !list) return program;
+  std::istringstream folders(list);
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const std::filesystem::path path = std::filesystem::path(folder) / program;
+    if (access(path.c_str(), X_OK) == 0 && !std::filesystem::is_directory(path)) return path;
+  }
+  return {};
+}
 
 DeviceChoice choose_devices_for(const std::vector<std::string>& command, std::vector<DeviceDescription> given,
                                 const DeviceDescription& usual,

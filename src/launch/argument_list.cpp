@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
-#include <filesystem>
 #include <limits>
 
 #include "base/bits.h"
@@ -47,15 +46,6 @@ NpyLayout take_layout(std::string_view& text, std::string_view usage) {
   const std::string_view shape = take_last_field(text), type = take_last_field(text);
   if (type.empty() || text.empty() == usage.starts_with("out")) throw Error("write it as {}", usage);
   return NpyLayout::of(scalar_type_named(type), parse_extents(shape, "the shape"));
-}
-
-NpyArray read_array(const std::string& path, FileBytes& file) {
-  try {
-    file = map_file(path);
-    return read_npy(file.bytes);
-  } catch (const Error& error) {
-    throw Error("cannot read {}: {}", path, error.what());
-  }
 }
 
 void check_elements(const NpyLayout& layout, const ScalarType* declared) {
@@ -193,7 +183,7 @@ Argument ArgumentList::parse_struct(std::string_view members, const ScalarType* 
   return whole;
 }
 
-std::optional<ArgumentList::Array> ArgumentList::parse_array(std::string_view form, std::string_view rest) const {
+std::optional<ArgumentList::Array> ArgumentList::parse_array(std::string_view form, std::string_view rest) {
   Array array;
   if (form == "in") {
     array.npy = read_array(std::string(rest), array.input);
@@ -217,16 +207,33 @@ std::optional<ArgumentList::Array> ArgumentList::parse_array(std::string_view fo
   return array;
 }
 
+NpyArray ArgumentList::read_array(const std::string& path, FileBytes& file) {
+  files_read_.push_back(path);
+  try {
+    file = map_file(path);
+    return read_npy(file.bytes);
+  } catch (const Error& error) {
+    throw Error("cannot read {}: {}", path, error.what());
+  }
+}
+
 void ArgumentList::check_output(const std::string& path) const {
-  namespace fs = std::filesystem;
   if (path.empty()) throw Error("it names no file to write");
   check_writable(path);
-  const auto resolved = [](const std::string& name) { return fs::weakly_canonical(fs::absolute(name)); };
+  if (is_stream(path)) return;
   for (const Array& earlier : arrays_) {
-    if (!earlier.output.empty() && resolved(earlier.output) == resolved(path)) {
+    if (!earlier.output.empty() && !is_stream(earlier.output) &&
+        destination_of(earlier.output) == destination_of(path)) {
       throw Error("argument {} writes the same file", earlier.argument + 1);
     }
   }
+}
+
+std::vector<std::string> ArgumentList::files_written() const {
+  std::vector<std::string> paths;
+  for (const Array& array : arrays_)
+    if (!array.output.empty()) paths.push_back(array.output);
+  return paths;
 }
 
 void ArgumentList::upload(Launcher& launcher) {

@@ -18,6 +18,9 @@ class ArgumentList {
   // Until `upload`, the arrays' addresses in them are null.
   const std::vector<Argument>& arguments() const { return arguments_; }
 
+  const std::vector<std::string>& files_read() const { return files_read_; }
+  std::vector<std::string> files_written() const;
+
   void upload(Launcher& launcher);
   void write_outputs(const Launcher& launcher) const;
 
@@ -33,11 +36,13 @@ class ArgumentList {
   Argument parse(std::string_view text, const Parameter* parameter);
   Argument parse_value(std::string_view text, const ScalarType* declared, u32 depth);
   Argument parse_struct(std::string_view members, const ScalarType* declared, u32 depth);
-  std::optional<Array> parse_array(std::string_view form, std::string_view rest) const;
+  std::optional<Array> parse_array(std::string_view form, std::string_view rest);
+  NpyArray read_array(const std::string& path, FileBytes& file);
   void check_output(const std::string& path) const;
 
   std::vector<Argument> arguments_;
   std::vector<Array> arrays_;
+  std::vector<std::string> files_read_;
 };
 
 // "4x8" or "4,8". `what` starts the message of the Error that it may throw.

@@ -14,6 +14,7 @@
 #include <thread>
 
 #include "base/environment.h"
+#include "base/output_file.h"
 #include "runtime/processes.h"
 
 namespace wavetank {
@@ -104,8 +105,7 @@ u32 Rank::share_of(u32 cores) const {
 
 std::filesystem::path Rank::own_version_of(const std::filesystem::path& path) const {
   std::error_code absent;
-  const std::filesystem::file_status status = std::filesystem::status(path, absent);
-  if (path.empty() || (!absent && !std::filesystem::is_regular_file(status))) return path;
+  if (path.empty() || is_stream(path) || std::filesystem::is_directory(path, absent)) return path;
   return path.parent_path() / fmt::format("{}.rank{}{}", path.stem().string(), number, path.extension().string());
 }
 

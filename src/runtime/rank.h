@@ -25,7 +25,7 @@ struct Rank {
   pid_t launcher() const;
   // This rank's part of `cores`, and at least one.
   u32 share_of(u32 cores) const;
-  // findings.json becomes findings.rank3.json. What is there and is no file, such as a pipe, keeps its name.
+  // findings.json becomes findings.rank3.json. A stream or a folder keeps its name.
   std::filesystem::path own_version_of(const std::filesystem::path& path) const;
 };
 
