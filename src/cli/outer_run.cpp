@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/name_pattern.h"
-#include "runtime/journal.h"
 
 namespace wavetank {
 namespace {
@@ -34,6 +33,7 @@ bool is_asked_for(const Finding& finding, const CheckOptions& options, const Nam
 OuterRun::OuterRun() : outer_(Settings::is_under_run() ? Settings::from_environment() : Settings()) {}
 
 Settings OuterRun::widened(Settings inner) const {
+  if (outer_.deadline) inner.deadline = std::min(*outer_.deadline, inner.deadline.value_or(*outer_.deadline));
   if (!observes(outer_)) return inner;
   inner.check.match = observes(inner) ? either(inner.check.match, outer_.check.match) : outer_.check.match;
   add_missing(inner.check.checks, outer_.check.checks);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/finding.h"
+#include "runtime/journal.h"
 #include "runtime/profile.h"
 #include "runtime/settings.h"
 
@@ -17,7 +18,7 @@ class OuterRun {
   // Reads the environment, so make it before the inner run's settings are put there.
   OuterRun();
 
-  // `inner`, and what the outer run observes besides.
+  // `inner`, and what the outer run observes besides, with the earlier of their deadlines.
   Settings widened(Settings inner) const;
 
   // Gives the outer run all of `findings`, and leaves those that `inner` asked for.
@@ -26,6 +27,8 @@ class OuterRun {
 
  private:
   Settings outer_;
+  // At its deadline the outer run then waits for this one's reports.
+  JournalMembership membership_{outer_.journal};
 };
 
 }  // namespace wavetank

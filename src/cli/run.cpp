@@ -107,6 +107,17 @@ void write_report(const std::string& path, const std::vector<Finding>& findings,
   write_file(path, json_text(report, 2) + '\n');
 }
 
+// With no `seconds`, the deadline was an outer run's.
+void note_timeout(const Job& job, std::optional<f64> seconds, std::vector<Finding>& findings) {
+  const bool had_waves = std::ranges::any_of(
+      findings, [](const Finding& finding) { return finding.kind == kTimeoutKind && !finding.accesses.empty(); });
+  const std::string message = fmt::format("stopped {} {}{}", job.name,
+                                          seconds ? fmt::format("after {} s", *seconds) : "at the outer run's timeout",
+                                          had_waves ? "" : ", with no kernel running");
+  print_message(message);
+  if (!had_waves) findings.push_back({.kind = kTimeoutKind, .message = message});
+}
+
 int run(const RunOptions& given, const Job& job) {
   const std::optional<Rank> rank = Rank::from_environment();
   const RunOptions options = rank ? for_rank(given, *rank) : given;
@@ -123,6 +134,7 @@ int run(const RunOptions& given, const Job& job) {
   check_arrays(options, job);
   if (!options.profiles.empty()) settings.profile = profiles.path();
   if (options.timeout) settings.deadline = timestamp() + u64(*options.timeout * kTimestampsPerSecond);
+  const std::optional<u64> own_deadline = settings.deadline;
   const OuterRun outer;
   settings = outer.widened(std::move(settings));
   settings.put_in_environment();
@@ -138,13 +150,8 @@ int run(const RunOptions& given, const Job& job) {
   std::vector<Finding> findings = journal.read();
   std::vector<Finding> faults;
   std::ranges::copy_if(findings, std::back_inserter(faults), &Finding::is_fault);
-  const auto is_timeout = [](const Finding& finding) { return finding.kind == kTimeoutKind; };
   if (ending.timed_out) {
-    const bool had_waves = std::ranges::any_of(findings, is_timeout);
-    const std::string message =
-        fmt::format("stopped {} after {} s{}", job.name, *options.timeout, had_waves ? "" : ", with no kernel running");
-    print_message(message);
-    if (!had_waves) findings.push_back({.kind = kTimeoutKind, .message = message});
+    note_timeout(job, settings.deadline == own_deadline ? options.timeout : std::nullopt, findings);
   } else if (!faults.empty() && ending.status == kExitSuccess && ending.signal == 0) {
     print_message(fmt::format("{} exited with status 0, but {} of its processes had a fault", job.name, faults.size()));
     // The program may have hidden their reports too.

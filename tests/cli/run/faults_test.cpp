@@ -142,6 +142,22 @@ TEST(Timeout, ShowsWhereEachWaveStands) {
   }
 }
 
+TEST(Timeout, OfAnOuterRunHoldsForAnInnerOneWhichStillReports) {
+  for (const char* inner_option : {"--threads=1", "--timeout=1000"}) {
+    SCOPED_TRACE(inner_option);
+    const TempFolder folder;
+    Reported run;
+    for (int seconds = 1; seconds < 100; seconds *= 3) {
+      run = run_reporting({"--timeout", std::to_string(seconds), "--", wavetank_program(), "run", inner_option,
+                           "--report", folder / "inner.json", "--", MISTAKES, "hang"});
+      if (run.out.find("launched") != std::string::npos) break;
+    }
+    EXPECT_EQ(run.status, 1);
+    EXPECT_THAT(run.findings.dump(), HasSubstr("2 waves waiting at a barrier"));
+    EXPECT_THAT(read_file(folder / "inner.json"), HasSubstr("2 waves waiting at a barrier"));
+  }
+}
+
 TEST(Timeout, IsAFindingWithNoKernelToo) {
   const Reported run = run_reporting({"--timeout", "0.1", "--", "sleep", "100"});
   EXPECT_EQ(run.status, 1);
