@@ -127,6 +127,8 @@ Ending run_process(const ProcessBody& body, std::optional<u64> deadline, const s
   std::signal(SIGCHLD, SIG_DFL);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   const pid_t program = std::visit([&](const auto& what) { return start(what, previous); }, body);
+  // Whoever reads the messages may go, which must not cost the report.
+  std::signal(SIGPIPE, SIG_IGN);
 
   std::optional<Ending> ending;
   bool interrupted = false;

@@ -71,7 +71,8 @@ void finish_output() {
 void print_message(std::string_view text) {
   erase_bar();
   std::fflush(stdout);  // Keeps the order where both streams go to one place.
-  fmt::print(stderr, "wavetank: {}\n", printable(text));
+  // fmt::print would throw if standard error is closed or full, which is no reason to stop.
+  std::fputs(fmt::format("wavetank: {}\n", printable(text)).c_str(), stderr);
 }
 
 ProgressBar::ProgressBar() : next_draw_(now() + kSecondsBetweenDraws) {}
@@ -83,7 +84,8 @@ void ProgressBar::update(f64 done) {
   if (!kCanDraw || now() < next_draw_) return;
   next_draw_ = now() + kSecondsBetweenDraws;
   constexpr size_t kCells = 30;
-  fmt::print(stderr, "\r[{:<{}}] {:3.0f}%", std::string(size_t(done * kCells), '#'), kCells, done * 100);
+  std::fputs(fmt::format("\r[{:<{}}] {:3.0f}%", std::string(size_t(done * kCells), '#'), kCells, done * 100).c_str(),
+             stderr);
   bar_is_drawn = true;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <limits>
 #include <sstream>
@@ -50,8 +51,10 @@ std::vector<DeviceDescription> visible_among(const std::vector<DeviceDescription
     visible.push_back(all[index]);
   }
   if (visible.empty() && !list.empty()) {
-    fmt::print(stderr, "wavetank: {} is '{}', which leaves no GPU: the last is number {}\n", kVisible, printable(list),
-               all.size() - 1);
+    std::fputs(fmt::format("wavetank: {} is '{}', which leaves no GPU: the last is number {}\n", kVisible,
+                           printable(list), all.size() - 1)
+                   .c_str(),
+               stderr);
   }
   return visible;
 }

@@ -82,5 +82,15 @@ TEST_F(FullDisk, LosesNoFinding) {
   EXPECT_EQ(read_file(folder_ / "OUT"), good);
 }
 
+TEST_F(FullDisk, OrAClosedPipeForMessagesCostsNeitherTheReportNorTheStatus) {
+  const std::string overrun = "launch IN k --grid 1 --block 1 --arg zeros:i32:1 --check memory --report OUT";
+  for (const char* lose_messages : {"exec 2>/dev/full", "exec 2>&-", "exec 2> >(:); wait $!"}) {
+    fs::remove(folder_ / "OUT");
+    const std::string prefix = std::string("bash -c '") + lose_messages + R"(; exec "$@"' bash)";
+    EXPECT_EQ(run_in_folder(prefix, overrun).status, 1) << lose_messages;
+    EXPECT_TRUE(fs::exists(folder_ / "OUT")) << lose_messages;
+  }
+}
+
 }  // namespace
 }  // namespace wavetank::test
