@@ -81,11 +81,17 @@ void print_table(const std::vector<KernelPair>& changes, size_t total) {
   print_output(fmt::format("Kernels that differ: {} of {}\n", changes.size(), total));
 }
 
+Snapshot given_baseline(const DiffOptions& options) {
+  Snapshot baseline = read_baseline(options.old_path);
+  if (options.fmas) require_fmas(baseline, options.old_path);
+  return options.source.narrowed(std::move(baseline));
+}
+
 int diff(DiffOptions& options) {
   KernelSource& source = options.source;
   const KernelRecorder::Extras extras{.code_crc = true, .fmas = options.fmas};
   const Snapshot after = source.read_build({options.new_path}, extras).kernels;
-  const Snapshot before = looks_like_baseline(options.old_path) ? source.narrowed(read_baseline(options.old_path))
+  const Snapshot before = looks_like_baseline(options.old_path) ? given_baseline(options)
                                                                 : source.read_build({options.old_path}, extras).kernels;
   std::vector<KernelPair> changes = match_kernels(before, after);
   const size_t total = changes.size();

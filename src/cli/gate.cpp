@@ -71,10 +71,11 @@ std::optional<Snapshot> given_baseline(const GateOptions& options) {
   return read_baseline(options.baseline);
 }
 
-bool has_fmas(const std::optional<Snapshot>& baseline) {
-  return baseline && std::ranges::any_of(*baseline, [](const KernelRecord& record) {
-           return record[Metric::kContractedFmas].has_value();
-         });
+// Images that are not yet compiled have no kernels, but can still fit a device.
+bool asks_only_about_devices(const GateOptions& options) {
+  const Limits& limits = options.limits;
+  return !limits.devices.empty() && !limits.max_spills && !limits.max_scratch && !limits.min_occupancy &&
+         !limits.max_fmas && options.baseline.empty();
 }
 
 int gate(GateOptions& options) {
@@ -92,11 +93,12 @@ int gate(GateOptions& options) {
   std::ranges::copy_if(options.devices, std::back_inserter(read), names_device_file);
   check_outputs_are_apart({options.new_baseline, options.sarif}, read);
   std::optional<Snapshot> baseline = given_baseline(options);
+  if (baseline && options.fmas && !limits.max_fmas) require_fmas(*baseline, options.baseline);
 
-  const Build build =
-      options.source.read_build(inputs.paths(), {.code_crc = baseline || writes_baseline,
-                                                 .fmas = options.fmas || limits.max_fmas || has_fmas(baseline),
-                                                 .source = !options.sarif.empty()});
+  const Build build = options.source.read_build(
+      inputs.paths(), {.code_crc = baseline || writes_baseline,
+                       .fmas = options.fmas || limits.max_fmas || (baseline && has_fmas(*baseline)),
+                       .source = !options.sarif.empty()});
   if (baseline) baseline = options.source.narrowed(std::move(*baseline));
   if (writes_baseline) {
     if (!inputs.errors().empty() || build.kernels.empty())
@@ -107,8 +109,8 @@ int gate(GateOptions& options) {
   }
 
   GateResult result = check_gate(build, limits, baseline ? &*baseline : nullptr);
-  // A mistyped filter or a host-only build must not pass. Images that are not yet compiled can still fit a device.
-  const bool checked_devices = !limits.devices.empty() && !build.fat_binaries.empty();
+  // A mistyped filter or a host-only build must not pass.
+  const bool checked_devices = asks_only_about_devices(options) && !build.fat_binaries.empty();
   if (build.kernels.empty() && result.violations.empty() && !checked_devices && inputs.errors().empty())
     result.violations.push_back({GateRule::kMissingKernels, inputs.paths().front(), "any target",
                                  "there is no kernel to check", inputs.paths().front()});

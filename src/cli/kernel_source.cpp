@@ -1,5 +1,9 @@
 #include "cli/kernel_source.h"
 
+#include <algorithm>
+
+#include "base/error.h"
+
 namespace wavetank {
 
 void KernelSource::declare_filters(Command& command) {
@@ -33,6 +37,15 @@ Snapshot KernelSource::narrowed(Snapshot baseline) const {
     return !targets_.keeps(record.target) || !inputs.matches(record.name);
   });
   return baseline;
+}
+
+bool has_fmas(const Snapshot& baseline) {
+  return std::ranges::any_of(baseline,
+                             [](const KernelRecord& record) { return record[Metric::kContractedFmas].has_value(); });
+}
+
+void require_fmas(const Snapshot& baseline, const std::string& path) {
+  if (!has_fmas(baseline)) throw Error("the baseline {} has no counts of FMAs to compare; write it with --fmas", path);
 }
 
 }  // namespace wavetank

@@ -26,4 +26,8 @@ class KernelSource {
   TargetFilter targets_;
 };
 
+bool has_fmas(const Snapshot& baseline);
+// Throws an Error if it has none, as a comparison of them would then find no change.
+void require_fmas(const Snapshot& baseline, const std::string& path);
+
 }  // namespace wavetank

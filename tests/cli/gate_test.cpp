@@ -214,5 +214,25 @@ TEST_F(GateTest, DiffListsWhatChanged) {
   EXPECT_THAT(run_wavetank({"diff", commented, after}).err, HasSubstr("not valid JSON"));
 }
 
+TEST_F(GateTest, AFittingDeviceDoesNotHideThatNoKernelWasChecked) {
+  const std::string file = build(kCalm), bitcode = inputs.hip_object(kCalm, {"gfx942"}, {"-fgpu-rdc"});
+  const auto kNoKernel = ElementsAre("missing-kernels");
+  EXPECT_THAT(broken_rules({file, "--device", "gfx942", "--max-spills", "0", "--match", "clam"}), kNoKernel);
+  EXPECT_THAT(broken_rules({file, "--device", "gfx942", "--baseline", baseline_of(file), "--target", "gfx906"}),
+              kNoKernel);
+  EXPECT_THAT(broken_rules({bitcode, "--device", "gfx942", "--max-spills", "0"}), kNoKernel);
+  EXPECT_THAT(broken_rules({bitcode, "--device", "gfx942"}), ElementsAre());
+}
+
+TEST_F(GateTest, FmasAreNotComparedWithABaselineThatHasNone) {
+  const std::string file = build(kCalm), baseline = baseline_of(file);
+  for (const Strings& command :
+       {Strings{"gate", file, "--baseline", baseline, "--fmas"}, {"diff", baseline, file, "--fmas"}}) {
+    const test::Outcome outcome = run_wavetank(command);
+    EXPECT_EQ(outcome.status, 2) << command[0];
+    EXPECT_THAT(outcome.err, HasSubstr("has no counts of FMAs"));
+  }
+}
+
 }  // namespace
 }  // namespace wavetank
