@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "cli/run.h"
+#include "cli/terminal.h"
 #include "device/version_override.h"
 #include "launch/argument_list.h"
 #include "launch/kernel_search.h"
@@ -39,6 +40,7 @@ class KernelJob {
         kernel_(find_kernel(options.file, options.kernel)) {}
 
   DeviceChoice prepare(std::vector<DeviceDescription> given) {
+    if (!kernel_.problem.empty()) print_message(kernel_.problem);
     if (given.size() > 1) throw Error("a kernel runs on one GPU, but --device gives {}", given.size());
     DeviceChoice choice =
         choose_devices_for(std::vector{kernel_.fat_binary()}, std::move(given), default_device(), can_execute);

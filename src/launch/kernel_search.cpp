@@ -101,7 +101,7 @@ FoundKernel find_kernel(const std::string& path, std::string_view name,
                   if (problem.empty()) problem = message;
                 }});
 
-  if (found.size() == 1) return {found.begin()->first, std::move(found.begin()->second)};
+  if (found.size() == 1) return {found.begin()->first, std::move(found.begin()->second), problem};
   if (!found.empty()) {
     std::set<std::string> candidates;
     for (const auto& [mangled, images] : found) candidates.insert(demangle(mangled));

@@ -13,6 +13,7 @@ namespace wavetank {
 struct FoundKernel {
   std::string name;  // Mangled.
   std::vector<Image> images;
+  std::string problem;  // With the first part of the file that could not be read, which may hold it too.
 
   FatBinary fat_binary() const;
   // The first that fits, but generic code only if no other does. Null if none fits.

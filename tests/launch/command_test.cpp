@@ -103,6 +103,15 @@ TEST_F(LaunchCommand, TakesTheImageOfAFatBinaryThatFitsBest) {
   EXPECT_THAT(unfit.err, HasSubstr("gfx1100"));
 }
 
+TEST_F(LaunchCommand, SaysSoIfItPassesOverADamagedImage) {
+  std::string bundle =
+      read_file(files.hip_object("__global__ void k() {}", {"gfx90a", "gfx942"}, {"--offload-device-only"}));
+  bundle[bundle.find("\177ELF")] = 0;
+  const Outcome outcome = launch(files.write("damaged", bundle), "k --grid 1 --block 1");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("gfx90a image: at offset"));
+}
+
 TEST_F(LaunchCommand, PassesEachFormOfArgument) {
   const std::string code = files.hip_code_object(kHipSource, "gfx90a"), one = " --grid 1 --block 1 ";
   files.write("cells.npy", ints({1, 2, 3, 4}));
