@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "base/exit_status.h"
 #include "base/printable.h"
 #include "binary/demangle.h"
 #include "exec/prepared_kernel.h"
@@ -18,10 +19,16 @@ namespace wavetank {
 namespace {
 
 std::atomic<Checking*> unfinished{nullptr};
+// This process, once it has had an error that it could not tell `wavetank run` of. A child of a fork has had none.
+std::atomic<pid_t> has_untold_error{0};
 
 // HIP never shuts the runtime down. This runs later than atexit would, after the program's own destructors.
 [[gnu::destructor]] void finish_at_exit() {
   if (Checking* checking = unfinished) checking->finish();
+  if (has_untold_error != getpid()) return;
+  std::fputs("wavetank: this process cannot pass its findings to wavetank run, so it exits with status 1\n", stderr);
+  std::fflush(nullptr);
+  _exit(kExitFinding);
 }
 
 }  // namespace
@@ -256,9 +263,10 @@ void Checking::publish(const std::vector<Sightings::Counted>& all) {
       number.reset();
     } else if (!append_to_journal(journal_, finding, number.value_or(0))) {
       std::fputs((to_text(finding, messages_have_colour()) + '\n').c_str(), stderr);
+      if (!journal_.empty() && !finding.is_warning) has_untold_error = process_;
     } else if (is_new && isatty(STDERR_FILENO) != 0) {
       // The whole of it comes at the end of the run, which may be hours away.
-      fmt::print(stderr, "wavetank: found {}\n", printable(summary(finding)));
+      std::fputs(fmt::format("wavetank: found {}\n", printable(summary(finding))).c_str(), stderr);
     }
   }
 }

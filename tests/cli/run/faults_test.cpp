@@ -118,6 +118,19 @@ TEST(Faults, AreReportedEvenIfTheProgramThenAborts) {
   EXPECT_EQ(run.findings.size(), 1U);
 }
 
+// As in a sandbox that has a /proc of its own.
+TEST(Findings, ThatCannotReachRunFailTheirProcess) {
+  const auto with = [](const char* option) {
+    return run_wavetank(
+        {"run", "--check=memory", option, "--", "env", "WAVETANK_JOURNAL=/proc/0/fd/3", MISTAKES, "none"});
+  };
+  const Outcome leaking = with("--leaks");
+  EXPECT_EQ(leaking.status, 1);
+  EXPECT_EQ(leaking.out, "started\nfinished\n");
+  EXPECT_THAT(leaking.err, HasSubstr("memory:leak"));
+  EXPECT_EQ(with("--threads=1").status, 0);
+}
+
 TEST(Faults, ExitingWithKernelsInFlightIsNotOne) {
   const Outcome run = run_wavetank({"run", "--", MISTAKES, "no-wait"});
   EXPECT_EQ(run.status, 0);
