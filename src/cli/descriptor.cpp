@@ -12,7 +12,6 @@
 #include "binary/kernel_descriptor_text.h"
 #include "cli/inputs.h"
 #include "cli/json_report.h"
-#include "cli/output_paths.h"
 #include "cli/table.h"
 #include "inspect/descriptor_report.h"
 #include "inspect/field_setting.h"
@@ -115,7 +114,6 @@ int rewrite(DescriptorOptions& options) {
   if (options.json || options.directives)
     throw Error("-o writes a file, so it goes with neither --json nor --directives");
   if (fs::is_directory(options.file)) throw Error("{} is a folder, but -o writes a copy of one file", options.file);
-  check_outputs_are_apart({options.output}, {options.file});
   const std::vector<FieldSetting> settings(options.settings.begin(), options.settings.end());
 
   std::string contents;

@@ -63,7 +63,6 @@ TEST_F(OutputPaths, ThatClashAreRefusedAndNothingIsWritten) {
       {"wavetank run --report absent --sarif dangling -- true", twice},
       {"wavetank gate build --sarif build/k", input},
       {"wavetank kernels thin.a --html build/k", input},
-      {"wavetank descriptor build/k --set float_denorm_mode_32=0 -o build/k", input},
       {"wavetank extract build/k images/k.gfx90a.0.hsaco -o images; s=$?; rm images/*.hsaco.*; exit $s", input},
   };
   const auto before = files();
@@ -80,6 +79,13 @@ TEST_F(OutputPaths, MayReplaceAnArrayWithAnArrayAndAnOldReportBesideTheBinaries)
   const Outcome outcome = shell(R"(set -e
     launch --arg in:y.npy --arg out:y.npy:i32:2 --arg 1
     for again in 1 2; do wavetank gate build --sarif build/gate.sarif; done)");
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+}
+
+TEST_F(OutputPaths, MayRewriteADescriptorInPlace) {
+  const Outcome outcome = shell(R"(set -e
+    for out in copy build/k; do wavetank descriptor build/k --set float_round_mode_32=1 -o $out; done
+    cmp copy build/k)");
   EXPECT_EQ(outcome.status, 0) << outcome.err;
 }
 
