@@ -24,6 +24,7 @@ class OuterRun {
   // Gives the outer run all of `findings`, and leaves those that `inner` asked for.
   void share(std::vector<Finding>& findings, const CheckOptions& inner) const;
   void share(const Profile& profile) const;
+  void note_kernel() const { note_kernel_in_journal(outer_.journal); }
 
  private:
   Settings outer_;

@@ -162,6 +162,11 @@ int run(const RunOptions& given, const Job& job) {
   outer.share(findings, checks);
   const Profile profile = profiles.read_profile();
   outer.share(profile);
+  if (journal.saw_a_kernel()) {
+    outer.note_kernel();
+  } else if (!checks.checks.empty() && !checks.match.empty()) {
+    print_message(fmt::format("no kernel was checked, as none that ran matches '{}'", checks.match));
+  }
   if (!options.profiles.empty()) show_profile(profile);
   show_checkers_findings(findings, suppressions);
   if (!options.report.empty()) write_report(options.report, findings, suppressions);

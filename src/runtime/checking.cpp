@@ -75,6 +75,7 @@ std::shared_ptr<Kernel> Checking::prepared(const std::shared_ptr<LoadedCode>& co
       if (kept_code_.insert(code).second) add_variables(*code);
     }
     const bool is_chosen = pattern_.matches(demangle(kernel.name));
+    if (is_chosen && !saw_a_kernel_.exchange(true)) note_kernel_in_journal(journal_);
     std::vector<Observer*> observers;
     for (const auto& checker : checkers_) {
       if (!is_chosen && !checker->follows_all_kernels()) continue;

@@ -72,7 +72,7 @@ class Checking : private MemoryWatcher, private Observer {
   const CheckContext context_{options_, sightings_, ledger_};
   std::vector<std::unique_ptr<Checker>> checkers_;
   Profiler profiler_;
-  std::atomic<bool> finished_ = false;
+  std::atomic<bool> finished_ = false, saw_a_kernel_ = false;
 
   std::mutex code_mutex_;
   std::set<std::shared_ptr<LoadedCode>> kept_code_;

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -23,6 +24,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr const char* kName = "wavetank-journal";
+constexpr const char* kKernelNote = "saw a kernel";
 
 // A program that has closed standard error would otherwise get that descriptor, and print into the journal.
 int above_standard_streams(int file) {
@@ -69,6 +71,8 @@ std::string key_of(u64 number) {
   return fmt::format("{}.{:x}.{}", getpid(), first_use, number);
 }
 
+bool is_kernel_note(const Json& entry) { return entry == kKernelNote; }
+
 std::vector<Json> entries_of(const std::string& path) {
   // The limit binds a file in memory too.
   if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && std::filesystem::file_size(path) >= limit.rlim_cur)
@@ -98,6 +102,7 @@ std::vector<Finding> Journal::read() const {
   std::vector<Finding> findings;
   std::map<std::string, size_t> index_of_key;
   for (const Json& json : entries_of(path())) {
+    if (is_kernel_note(json)) continue;
     if (json.contains("again")) {
       const auto first = index_of_key.find(json["again"]);
       if (first != index_of_key.end()) findings[first->second].count += json["count"].get<u64>();
@@ -108,6 +113,8 @@ std::vector<Finding> Journal::read() const {
   }
   return findings;
 }
+
+bool Journal::saw_a_kernel() const { return std::ranges::any_of(entries_of(path()), is_kernel_note); }
 
 Profile Journal::read_profile() const {
   Profile sum;
@@ -143,6 +150,8 @@ bool append_to_journal(const std::string& path, const Finding& finding, u64 numb
 }
 
 bool append_to_journal(const std::string& path, const Profile& profile) { return append_lines(path, line_of(profile)); }
+
+bool note_kernel_in_journal(const std::string& path) { return append_lines(path, line_of(kKernelNote)); }
 
 bool repeat_in_journal(const std::string& path, u64 number, u64 count) {
   return append_lines(path, line_of({{"again", key_of(number)}, {"count", count}}));

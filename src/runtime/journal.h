@@ -23,8 +23,10 @@ class Journal {
 
   // For other processes to open.
   std::string path() const;
-  // Both throw an Error if it had no room for everything.
+  // These three throw an Error if it had no room for everything.
   std::vector<Finding> read() const;
+  // Whether any kernel has run that was checked or profiled.
+  bool saw_a_kernel() const;
   // Of a journal that holds profiles instead: their sum.
   Profile read_profile() const;
   // Whether a process that holds a JournalMembership is still alive.
@@ -40,6 +42,7 @@ bool append_to_journal(const std::string& path, const std::vector<Finding>& find
 bool append_to_journal(const std::string& path, const Finding& finding, u64 number);
 bool repeat_in_journal(const std::string& path, u64 number, u64 count);
 bool append_to_journal(const std::string& path, const Profile& profile);
+bool note_kernel_in_journal(const std::string& path);
 
 // Says, for as long as it lives, that this process may yet have something to append.
 class JournalMembership {

@@ -86,6 +86,17 @@ TEST_F(Reports, KeepToTheKernelsThatMatch) {
   EXPECT_EQ(some.findings[1].at("kernel"), "once_bug");
 }
 
+TEST_F(Reports, SayWhenNoKernelMatches) {
+  const std::string says = "no kernel was checked";
+  const Reported mistyped = run({"--match", "onse"}, {"once_bug"});
+  EXPECT_EQ(mistyped.status, 0);
+  EXPECT_THAT(mistyped.err, HasSubstr(says + ", as none that ran matches 'onse'"));
+  EXPECT_THAT(run({"--match", "once"}, {"once_bug", "many_times_bug"}).err, Not(HasSubstr(says)));
+  const Outcome nested = kernels.run(
+      {"--check", "memory", "--match", "once", "--", wavetank_program(), "run", "--device", "gfx90a"}, {"once_bug"});
+  EXPECT_THAT(nested.err, Not(HasSubstr(says)));
+}
+
 TEST_F(Reports, ComeAsSarif) {
   run({"--sarif", folder / "log.sarif"}, {"once_bug"});
   const json log = json::parse(read_file(folder / "log.sarif")).at("runs").at(0);
