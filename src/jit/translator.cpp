@@ -25,11 +25,9 @@ void for_each_register(const RegisterSet& registers, const CodeTraits& traits, O
 }
 
 bool reads_flat_scratch(const CodeTraits& traits, const Instruction& instruction, const RegisterUse& use) {
-  constexpr u32 kFlatScratchLow = 20, kFlatScratchHigh = 21;
-  const u32 id = HardwareField(instruction.immediate).id;
   return use.reads[kMaxVectorRegisters + kFlatScratch] || use.reads[kMaxVectorRegisters + kFlatScratch + 1] ||
          (instruction.opcode->operation == "s_getreg_b32" && traits.gfx() >= Gfx::k10 &&
-          (id == kFlatScratchLow || id == kFlatScratchHigh));
+          HardwareField(instruction.immediate).is_flat_scratch());
 }
 
 }  // namespace

@@ -50,7 +50,7 @@ struct Readable {
 };
 
 using enum Gfx;
-constexpr u32 kFlatScratchLow = 20, kFlatScratchHigh = 21, kSchedulingMode = 26;
+constexpr u32 kSchedulingMode = 26;
 
 // clang-format off
 constexpr Readable kReadable[] = {
@@ -62,8 +62,8 @@ constexpr Readable kReadable[] = {
     {4, k12, k1250, [](const Wave& wave) { return wave.scalars[kSccSlot] << 9; }},            // STATE_PRIV
     {15, k9, k115, [](const Wave&) { return kSharedAperture | kPrivateAperture >> 16; }},     // SH_MEM_BASES
     {20, k942, k950, [](const Wave& wave) { return compute_unit(wave) / 64; }},               // XCC_ID
-    {kFlatScratchLow, k10, k1250, [](const Wave& wave) { return wave.scalars[kFlatScratch]; }},
-    {kFlatScratchHigh, k10, k1250, [](const Wave& wave) { return wave.scalars[kFlatScratch + 1]; }},
+    {HardwareField::kFlatScratchLow, k10, k1250, [](const Wave& wave) { return wave.scalars[kFlatScratch]; }},
+    {HardwareField::kFlatScratchHigh, k10, k1250, [](const Wave& wave) { return wave.scalars[kFlatScratch + 1]; }},
     {23, k10, k1250, place_in_wgp},                                                           // HW_ID1
     {24, k10, k1250, [](const Wave&) { return 1u << 8; }},                                    // HW_ID2: a compute queue.
     {HardwareField::kClusterStatus, k1250, k1250, [](const Wave&) { return 0u; }},            // IB_STS2: no cluster.
@@ -126,9 +126,8 @@ void lower_set(Emitter& out) {
       refuse(kFixedBitsChange);
     out.emit(set_mode_field, {value, modes}).control = instruction.immediate;
     out.explain({.kind = Meaning::kSetMode, .sources = {value}});
-  } else if ((field.id == kFlatScratchLow || field.id == kFlatScratchHigh) && field.mask == ~0u &&
-             (gfx == k10 || gfx == k103)) {
-    out.copy_to_slot(kFlatScratch + field.id - kFlatScratchLow, value, Type::kU32);
+  } else if (field.is_flat_scratch() && field.mask == ~0u && (gfx == k10 || gfx == k103)) {
+    out.copy_to_slot(kFlatScratch + field.id - HardwareField::kFlatScratchLow, value, Type::kU32);
   } else if (field.id != kSchedulingMode || gfx < k10) {
     refuse(fmt::format("writes of hardware register {}", field.id));
   }

@@ -8,12 +8,15 @@ namespace wavetank {
 
 // The operand of s_getreg and s_setreg.
 struct HardwareField {
-  static constexpr u32 kMode = 1, kClusterStatus = 28;
+  static constexpr u32 kMode = 1, kFlatScratchLow = 20, kFlatScratchHigh = 21, kClusterStatus = 28;
 
   explicit HardwareField(u32 encoded)
       : id(bit_field(encoded, 0, 6)),
         shift(bit_field(encoded, 6, 5)),
         mask(low_bits(bit_field(encoded, 11, 5) + 1) << shift) {}
+
+  // From gfx10. On gfx942 the first of these numbers is XCC_ID.
+  bool is_flat_scratch() const { return id == kFlatScratchLow || id == kFlatScratchHigh; }
 
   u32 id, shift, mask;
 };
