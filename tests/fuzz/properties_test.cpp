@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "exec/host_handlers.h"
 #include "support/process.h"
 #include "targets.h"
 
@@ -20,10 +21,13 @@ void damage(std::string& bytes, Random& random) {
   if (random() % 16 == 0) bytes.resize(random() % bytes.size());
 }
 
+bool jit_can_run() { return &host_handlers() != find_host_handlers("baseline"); }
+
 class Properties : public testing::TestWithParam<Target> {};
 
 TEST_P(Properties, HoldForChangedSeeds) {
   const Target& target = GetParam();
+  if (target.run == fuzz_engines && !jit_can_run()) GTEST_SKIP() << "the JIT needs AVX2";
   const u32 rounds = target.run == fuzz_engines ? 12 : target.takes_programs() ? 200 : 1000;
   std::vector<std::filesystem::path> seeds(
       std::filesystem::directory_iterator(std::filesystem::path(WAVETANK_SEEDS) / target.seeds), {});
@@ -59,6 +63,7 @@ TEST(Seeds, AreAccepted) {
 // On gfx1030 in waves of 64, lane 56 gives v_dot2_f32_f16 the halves 0x7c01 and 0x7e00. Which of these NaNs each engine
 // passes on depends on the build, and v_frexp_mant_f16 takes the low half of the result for a number.
 TEST(Engines, MayDifferInWhatIsMadeOfANansBits) {
+  if (!jit_can_run()) GTEST_SKIP() << "the JIT needs AVX2";
   constexpr u32 kInput[] = {10, 0xcc13400d, 0x1c1a1909, 0x7e04b2fa, 0xff04000d};
   EXPECT_TRUE(fuzz_engines({kInput, sizeof kInput}));
 }
