@@ -116,10 +116,13 @@ class LaneAccess {
   Access access_;
 };
 
-// A flag and its value often share eight bytes, and another thread must not see one without the other.
+// A flag and its value often share 8 or 16 bytes, and another thread must not see one without the other.
 void copy_untorn(u8* to, const u8* from, u32 size) {
   using Eight [[gnu::aligned(1), gnu::may_alias]] = volatile u64;
+  using Pair = u64 __attribute__((ext_vector_type(2)));
+  using Sixteen [[gnu::aligned(1), gnu::may_alias]] = volatile Pair;
   u32 at = 0;
+  for (; at + 16 <= size; at += 16) *reinterpret_cast<Sixteen*>(to + at) = *reinterpret_cast<const Sixteen*>(from + at);
   for (; at + 8 <= size; at += 8) *reinterpret_cast<Eight*>(to + at) = *reinterpret_cast<const Eight*>(from + at);
   std::memcpy(to + at, from + at, size - at);
 }

@@ -29,6 +29,9 @@ struct Transfer {
   Step step;  // For the interpreter. The address is in the first two temporary rows, and the data follows.
   Access access = Access::kRead;
   bool is_scalar = false;
+  // Code reads a lane's 16 bytes in parts, and another thread may be writing them. So they are copied to the image
+  // first.
+  bool needs_copy = false;
   std::optional<i64> slope;  // With none, the table has every lane's address and no mask.
 
   // The direct way, or a quick helper, may touch `span` bytes from the first address of each run or piece.

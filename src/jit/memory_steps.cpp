@@ -19,9 +19,11 @@ constexpr i64 kSteepestDirect = 64, kWidestWindow = 8192;
 u32 span_of(u32 slope, u32 run, u32 bytes) { return slope == 0 ? bytes : slope * run + round_down(bytes - 1, slope); }
 
 // Whether each value that a lane loads lies within the bytes before the next lane's address.
-bool can_read_directly(const Slope& slope, u32 bytes) {
+bool can_read_directly(const Slope& slope, const Transfer& transfer) {
+  const u32 bytes = transfer.step.bytes;
   if (slope.breaks != kNoNode || slope.step < 0 || slope.step > kSteepestDirect) return false;
-  return slope.step == 0 ? slope.guard == kNoNode : slope.step >= bytes || slope.step == 4 || slope.step == 8;
+  if (slope.step == 0) return slope.guard == kNoNode;
+  return transfer.needs_copy ? slope.step == bytes : slope.step >= bytes || slope.step == 4 || slope.step == 8;
 }
 
 }  // namespace
@@ -109,7 +111,7 @@ void MemorySteps::write_back_scratch() {
   }
 }
 
-bool MemorySteps::transfer(const Step& step, const Meaning& meaning, bool keeps_inactive_lanes) {
+bool MemorySteps::transfer(const Step& step, const Meaning& meaning, bool is_coherent, bool keeps_inactive_lanes) {
   const Access access = meaning.kind == Meaning::kLoad ? Access::kRead : Access::kWrite;
   if (step.space == Space::kScratch || step.space == Space::kBuffer) {
     const std::optional<u32> row = fixed_scratch_row(step, meaning);
@@ -134,7 +136,7 @@ bool MemorySteps::transfer(const Step& step, const Meaning& meaning, bool keeps_
     if (step.space == Space::kLds || step.space == Space::kFlat) close_windows();
     return true;
   }
-  for (u32 row = step.dst; const Id dword : read_dwords(load(step, address), step.bytes)) {
+  for (u32 row = step.dst; const Id dword : read_dwords(load(step, address, is_coherent), step.bytes)) {
     registers_.set_row(row, dword, keeps_inactive_lanes);
     row += kRowBytes;
   }
@@ -245,15 +247,16 @@ MemorySteps::Image MemorySteps::window_image(Id address, i32 slope, u32 bytes) {
   return image;
 }
 
-MemorySteps::Image MemorySteps::load(const Step& step, Id address) {
+MemorySteps::Image MemorySteps::load(const Step& step, Id address, bool is_coherent) {
   const std::optional<Slope> slope = slopes_.of(address);
   Transfer transfer = describe(step, Access::kRead);
   const auto result = [&](Id of, size_t number) {
     return graph_.pinned(Op::kResult, Ty::kI64, Level::kUniform, {{of}}, i64(number));
   };
+  transfer.needs_copy = is_coherent && step.bytes == 16 && !transfer.in_lds();
   // In scratch, one flat address is another place for each lane.
   const bool is_direct =
-      slope && can_read_directly(*slope, step.bytes) && (step.space != Space::kFlat || slope->step != 0);
+      slope && can_read_directly(*slope, transfer) && (step.space != Space::kFlat || slope->step != 0);
   if (is_direct && transfer.in_lds() && slope->guard == kNoNode)
     return window_image(address, i32(slope->step), step.bytes);
   if (slope) transfer.slope = slope->step;
@@ -273,7 +276,9 @@ MemorySteps::Image MemorySteps::load(const Step& step, Id address) {
   transfer.image_bytes = transfer.element_step * divide_up(step.bytes, transfer.element_bytes);
 
   const Id load = add_transfer(Op::kLoad, transfer, operands);
-  Image image{.lane_step = i32(slope->step), .is_uniform = runs_are_alike, .may_change = !transfer.in_lds()};
+  Image image{.lane_step = i32(slope->step),
+              .is_uniform = runs_are_alike,
+              .may_change = !transfer.in_lds() && !transfer.needs_copy};
   for (size_t i = 0; i < addresses.size(); ++i) image.pointers.push_back(result(load, i));
   if (transfer.element_bytes < step.bytes) image.element_step = result(load, addresses.size());
   return image;

@@ -23,7 +23,7 @@ class MemorySteps {
   Id entry_pc() const { return bases_[u8(CompiledKernel::Base::kCode)]; }
 
   // Returns false if the interpreter must run the step.
-  bool transfer(const Step& step, const Meaning& meaning, bool keeps_inactive_lanes);
+  bool transfer(const Step& step, const Meaning& meaning, bool is_coherent, bool keeps_inactive_lanes);
   void scalar_load(const Step& step, const Meaning& meaning, bool is_coherent);
 
   // After anything that may have written LDS, and at the end of a block.
@@ -62,7 +62,7 @@ class MemorySteps {
   std::vector<Id> operands_for(Id address, const std::optional<Slope>& slope, bool is_direct);
   Id add_transfer(Op op, const Transfer& transfer, const std::vector<Id>& operands);
   Image window_image(Id address, i32 slope, u32 bytes);
-  Image load(const Step& step, Id address);
+  Image load(const Step& step, Id address, bool is_coherent);
   void store(const Step& step, Id address);
   Id read(const Image& image, Ty type, u32 offset);
   std::vector<Id> read_dwords(const Image& image, u32 bytes);

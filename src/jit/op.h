@@ -18,7 +18,7 @@ constexpr Ty integer_of(u32 bytes) {
 // In memory a flag is a dword of ones or of zeros.
 constexpr u32 bytes_of(Ty type) { return type == Ty::kFlag ? 4 : width_of(type) / 8; }
 
-// As the `skip` of a scalar read or write that another thread must never see, or find, half done.
+// As the `skip` of a read or write that LLVM must not split or repeat, since another thread could see it half done.
 constexpr u8 kUntorn = 0xff;
 
 // clang-format off

@@ -93,6 +93,16 @@ void Planner::require_direct_way(Id id, u32 otherwise) {
       out_.add({.op = Op::kPrefetch, .operands = {value_of(address)}, .immediate = ahead + at});
 }
 
+// Returns a pointer to the copy. It is written through that too, or LLVM would take the reads to be of other memory.
+Value Planner::copy_run(const Transfer& transfer, Value address, u32 image) {
+  const Value copy = out_.wave_address(image);
+  const u32 bytes = std::gcd(host_.vector_bytes, transfer.span);
+  const u8 width = bytes / 8;
+  for (u32 at = 0; at < transfer.span; at += bytes)
+    out_.put(out_.add({Op::kFetch, Ty::kI64, width, kUntorn, {address, kNoValue, 8}, at}), width, copy, at);
+  return copy;
+}
+
 void Planner::plan_load(Id id) {
   const Transfer& transfer = compiled_.transfers[graph_[id].immediate];
   const u32 image = take_image(transfer.image_bytes);
@@ -104,7 +114,10 @@ void Planner::plan_load(Id id) {
   while (results.size() <= addresses.size()) results.push_back(out_.variable(Ty::kI64));
   const u32 closed = out_.new_label(), done = out_.new_label();
   require_direct_way(id, closed);
-  for (size_t i = 0; i < addresses.size(); ++i) out_.set(results[i], value_of(addresses[i]));
+  for (size_t i = 0; i < addresses.size(); ++i) {
+    const Value address = value_of(addresses[i]);
+    out_.set(results[i], transfer.needs_copy ? copy_run(transfer, address, image + i * transfer.run_step) : address);
+  }
   out_.set(results.back(), out_.constant(Ty::kI64, transfer.lane_step));
   out_.jump(done);
   {
@@ -151,11 +164,12 @@ void Planner::plan_store(Id id) {
   require_direct_way(id, closed);
   const u32 bytes =
       buffer.in_registers ? storage_.unrolled_width * transfer.step.bytes : std::gcd(host_.vector_bytes, transfer.span);
+  const u8 skip = transfer.step.bytes == 16 && !transfer.in_lds() ? kUntorn : 0;
   for (u32 at = 0; at < buffer.bytes; at += bytes) {
     const Value value = buffer.in_registers ? out_.get(registers_of(data)[at / bytes])
                                             : out_.fetch(Ty::kI32, bytes / 4, kNoValue, buffer.offset + at);
-    out_.put(value, out_.lanes_of(value), value_of(graph_.operand(id, kFirstRunAddress + at / transfer.span)),
-             at % transfer.span);
+    const Value run = value_of(graph_.operand(id, kFirstRunAddress + at / transfer.span));
+    out_.add({Op::kPut, out_.type_of(value), out_.lanes_of(value), skip, {run, kNoValue, value}, at % transfer.span});
   }
   out_.jump(done);
   const Scope scope(*this);

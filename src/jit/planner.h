@@ -62,6 +62,7 @@ class Planner {
   void plan_pieces(Id id, u32 table);
   Value call_transfer(Id id, Value image);
   void require_direct_way(Id id, u32 otherwise);
+  Value copy_run(const Transfer& transfer, Value address, u32 image);
   void plan_load(Id id);
   void plan_single_store(Id id);
   void plan_store(Id id);

@@ -39,7 +39,9 @@ u64 move_pieces(Wave& wave, u64 number, const u64* addresses, u64 offset, u64 ac
       copy_piece<kBytes, Access::kWrite>(data, memory, bytes);
     } else {
       std::array<std::array<u8, kBytes>, kLoadedAtOnce / kBytes> copies;
-      for (auto& copy : copies) std::memcpy(&copy, memory, kBytes);
+      std::array<u8, kBytes> value;
+      copy_bytes<kBytes, Access::kRead>(value.data(), memory);
+      for (auto& copy : copies) std::memcpy(&copy, &value, kBytes);
 #pragma clang loop unroll(disable)
       for (size_t at = 0; at < bytes; at += sizeof copies) std::memcpy(data + at, &copies, sizeof copies);
     }
@@ -67,7 +69,7 @@ u64 move_lanes(Wave& wave, u64 number, const u64* addresses, u64 offset, u64 act
   for (size_t first = 0; first < lanes; first += kLanesAtOnce)
 #pragma unroll
     for (size_t lane = first; lane < first + kLanesAtOnce; ++lane)
-      copy_bytes<kAccess>(image + lane * kBytes, reinterpret_cast<u8*>(offset) + addresses[lane], kBytes);
+      copy_bytes<kBytes, kAccess>(image + lane * kBytes, reinterpret_cast<u8*>(offset) + addresses[lane]);
   return reinterpret_cast<u64>(image);
 }
 
@@ -100,6 +102,8 @@ void choose_quick_helper(Transfer& transfer, u32 lanes) {
   const bool loads = transfer.access == Access::kRead;
   const bool is_one_each = loads && transfer.slope == 0;
   if (transfer.in_lds() || (transfer.slope && transfer.slope != bytes && !is_one_each)) return;
+  // The helper for lines would leave a single one where it is.
+  if (transfer.needs_copy && transfer.slope == bytes) return;
   const Pattern pattern = !transfer.slope ? (loads ? kGather : kScatter)
                           : is_one_each   ? kLoadOneEach
                           : loads         ? kLoadLines

@@ -52,7 +52,8 @@ class Mover {
       const u64 reach = std::abs(slope) * (count - 1);
       if (!find_window(slope < 0 ? address - reach : address, reach + kBytes)) return give_up_at(first);
       u8* const memory = pointer_to(address);
-      if (kAccess == Access::kRead && slope == kBytes && count == request_.wave.lanes) return memory;
+      if (kAccess == Access::kRead && slope == kBytes && count == request_.wave.lanes && !request_.transfer.needs_copy)
+        return memory;
       move_piece(memory, slope, lanes);
     }
     return image_;
@@ -105,15 +106,15 @@ class Mover {
     if (slope == kBytes && (kAccess == Access::kRead || lanes >> first == low_bits(count)))
       return copy_piece<kBytes, kAccess>(data, memory, count * kBytes);
     if (slope == 0 && kAccess == Access::kWrite)
-      return copy_bytes<kAccess>(data + (count - 1) * kBytes, memory, kBytes);
+      return copy_bytes<kBytes, kAccess>(data + (count - 1) * kBytes, memory);
     if (slope == 0) {
       std::array<u8, kBytes> value;
-      std::memcpy(&value, memory, kBytes);
+      copy_bytes<kBytes, Access::kRead>(value.data(), memory);
       for (u32 lane = 0; lane < count; ++lane) std::memcpy(data + lane * kBytes, &value, kBytes);
       return;
     }
     for (const u32 lane : LanesOf(lanes >> first))
-      copy_bytes<kAccess>(data + lane * kBytes, memory + lane * slope, kBytes);
+      copy_bytes<kBytes, kAccess>(data + lane * kBytes, memory + lane * slope);
   }
 
   const u8* move_lanes() {
@@ -128,7 +129,7 @@ class Mover {
       for (; rest != 0; rest &= rest - 1) {
         const u64 lane = std::countr_zero(rest), at = ((addresses[lane] + offset) & kept) - begin;
         if (at > last) break;
-        copy_bytes<kAccess>(image + lane * kBytes, memory + at, kBytes);
+        copy_bytes<kBytes, kAccess>(image + lane * kBytes, memory + at);
       }
     }
     return image;

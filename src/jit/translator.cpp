@@ -234,7 +234,8 @@ void Translator::translate_step(size_t site, size_t index) {
       return memory_.scalar_load(step, meaning, flow_.sites[site].instruction->memory.coherent);
     case Meaning::kLoad:
     case Meaning::kStore:
-      if (!memory_.transfer(step, meaning, keeps_inactive_lanes)) interpret_step(step, meaning);
+      if (!memory_.transfer(step, meaning, flow_.sites[site].instruction->memory.coherent, keeps_inactive_lanes))
+        interpret_step(step, meaning);
       return;
     default:
       if (!arithmetic_.translate(step, meaning, keeps_inactive_lanes)) interpret_step(step, meaning);

@@ -17,7 +17,7 @@ TEST(RaceCheck, FindsThemInUnoptimisedCode) {
 
 TEST(RaceCheck, FollowsTheFencesOfEachMemoryModel) {
   for (const char* target : {"gfx803", "gfx906", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200", "gfx1250"}) {
-    EXPECT_GE(PlantedKernels("fences.hip", target).expect_marked_findings({"--check", "race"}), 15U);
+    EXPECT_GE(PlantedKernels("fences.hip", target).expect_marked_findings({"--check", "race"}), 16U);
   }
 }
 

@@ -35,7 +35,7 @@ class Mover {
     } else if constexpr (kBytes == 12) {
       for (u32 i = 0; i < kChunkLanes; ++i) lane(registers + i, first + i * kBytes);
     } else if constexpr (kAccess == Access::kRead) {
-      read_quads(registers, [&](u32 i) { return load<Quad>(first + i * kBytes); });
+      read_quads(registers, [&](u32 i) { return read_quad(first + i * kBytes); });
     } else {
       write_quads(registers, first);
     }
@@ -59,8 +59,8 @@ class Mover {
     }
   }
 
-  // Reads one element for `kLanes` lanes.
-  template <u32 kLanes>
+  // Reads one element for `kLanes` lanes. Dword by dword is quicker, if no other thread can be writing it.
+  template <u32 kLanes, bool kIsShared = true>
   [[gnu::always_inline]] static void broadcast(u32* registers, u8* element) {
     if constexpr (kBytes == 8) {
       const u64 value = *whole(element);
@@ -68,6 +68,9 @@ class Mover {
       store(registers + kMaxLanes, Vector<u32, kLanes>(value >> 32));
     } else if constexpr (kBytes <= 4) {
       store(registers, Vector<u32, kLanes>(load<Element>(element)));
+    } else if constexpr (kBytes == 16 && kIsShared) {
+      const Quad value = *whole(element);
+      for (u32 row = 0; row < kRows; ++row) store(registers + row * kMaxLanes, Vector<u32, kLanes>(value[row]));
     } else {
       for (u32 row = 0; row < kRows; ++row)
         store(registers + row * kMaxLanes, Vector<u32, kLanes>(load<u32>(element + row * 4)));
@@ -84,6 +87,19 @@ class Mover {
   // Volatile keeps the compiler from splitting an access, which another thread could then see half done.
   using Whole [[gnu::aligned(1), gnu::may_alias]] = volatile Element;
   static Whole* whole(u8* element) { return reinterpret_cast<Whole*>(element); }
+
+  // 16 bytes of a line of elements.
+  static Quad read_quad(u8* from) {
+    if constexpr (kBytes == 16) return *whole(from);
+    return load<Quad>(from);
+  }
+  static void write_quad(u8* to, Quad value) {
+    if constexpr (kBytes == 16) {
+      *whole(to) = value;
+    } else {
+      store(to, value);
+    }
+  }
 
   // Memory holds 4 / kRows elements in each 16 bytes, and rows want four lanes there. `quad(i)` gives the 16 bytes
   // that start with lane i's element.
@@ -121,7 +137,7 @@ class Mover {
     }
     const auto quads = __builtin_bit_cast(std::array<std::array<Quad, kChunkLanes / 4>, kRows>, parts);
 #pragma unroll
-    for (u32 i = 0; i < kRows * kChunkLanes / 4; ++i) store(first + i * sizeof(Quad), quads[i % kRows][i / kRows]);
+    for (u32 i = 0; i < kRows * kChunkLanes / 4; ++i) write_quad(first + i * sizeof(Quad), quads[i % kRows][i / kRows]);
   }
 };
 

@@ -163,9 +163,11 @@ class Transfer {
         Mover<kStride, kAccess>::contiguous(registers + at / 4 * kMaxLanes + i, first + at + i * kStride);
   }
 
+  // Another thread could write a lane's 16 bytes between the reads of their pieces, unless they are in LDS.
+  template <bool kMayCut>
   [[gnu::noinline]] static void move_strided(u32 lanes, u32* registers, u8* base, Quad starts, Quad strides) {
     constexpr u32 kPiece = kBytes == 16 ? 8 : 4;
-    if constexpr (kAccess == Access::kRead && kBytes > kPiece)
+    if constexpr (kAccess == Access::kRead && kBytes > kPiece && kMayCut)
       if (none(strides ^ kPiece)) return each_group(lanes, registers, base, starts, move_contiguous<kPiece>);
     for (u32 lane = 0; lane < lanes; lane += kChunkLanes) {
       const ptrdiff_t stride = i32(strides[lane / kGroupLanes]);
@@ -211,11 +213,13 @@ class Transfer {
       each_group(wave.lanes, registers, window->base, lines.first, move_contiguous<kBytes>);
     } else if (kAccess == Access::kRead && none(lines.stride)) {
       if (!all_fit(lines.first)) return false;
-      each_group(wave.lanes, registers, window->base, lines.first, Move::template broadcast<kGroupLanes>);
+      each_group(wave.lanes, registers, window->base, lines.first,
+                 Move::template broadcast<kGroupLanes, kSpace != Space::kLds>);
     } else {
       constexpr u32 kLongStride = 1 << 27;
       if (!none(lines.stride + kLongStride >= 2 * kLongStride) || !all_fit(lines.last())) return false;
-      move_strided(wave.lanes, registers, window->base, lines.first, lines.stride);
+      move_strided<kBytes != 16 || kSpace == Space::kLds>(wave.lanes, registers, window->base, lines.first,
+                                                          lines.stride);
     }
     return true;
   }

@@ -107,6 +107,37 @@ PLANTED(look_back, 40, 32) {
   STORE(out + group, 1, RELEASE);
 }
 
+// No atomic has 16 bytes, so rocPRIM writes these accesses in assembly, with the bits that an atomic would have.
+#if defined(__GFX12__)
+#define WIDE_LOAD "global_load_b128 %0, %1, off scope:SCOPE_DEV\ns_wait_loadcnt 0"
+#define WIDE_STORE "global_store_b128 %0, %1, off scope:SCOPE_DEV\ns_wait_storecnt 0"
+#elif defined(__gfx942__)
+#define WIDE_LOAD "global_load_dwordx4 %0, %1, off sc1\ns_waitcnt vmcnt(0)"
+#define WIDE_STORE "global_store_dwordx4 %0, %1, off sc1\ns_waitcnt vmcnt(0)"
+#elif defined(__GFX8__)
+#define WIDE_LOAD "flat_load_dwordx4 %0, %1 glc\ns_waitcnt vmcnt(0)"
+#define WIDE_STORE "flat_store_dwordx4 %0, %1\ns_waitcnt vmcnt(0)"
+#else
+#define WIDE_LOAD "global_load_dwordx4 %0, %1, off glc\ns_waitcnt vmcnt(0)"
+#define WIDE_STORE "global_store_dwordx4 %0, %1, off\ns_waitcnt vmcnt(0)"
+#endif
+#define LOAD_WIDE(value, address) asm volatile(WIDE_LOAD : "=v"(value) : "v"(address) : "memory")
+#define STORE_WIDE(address, value) asm volatile(WIDE_STORE : : "v"(address), "v"(value) : "memory")
+
+// A flag and its value share 16 bytes, so they need no fence. Each lane looks one workgroup further back.
+PLANTED(look_back_at_sixteen_bytes, 40, 32) {
+  using State = unsigned long __attribute__((ext_vector_type(2)));
+  State *const states = reinterpret_cast<State*>(out), seen = {0, 0};
+  for (unsigned long flag = 1; flag <= 2 + zero; ++flag) {
+    if (t == 0) STORE_WIDE(states + group, (State{seen.x + group, flag}));  // with this
+    if (t >= group) continue;
+    const State* const earlier = states + group - 1 - t;
+    do LOAD_WIDE(seen, earlier);
+    while (seen.y == 0);
+    if (kBug) seen.x += earlier->x;  // finds global-race
+  }
+}
+
 PLANTED(lock_released_too_soon, 6, 128) {
   if (t % 64 != 0) return;
   for (int expected = 0; !__hip_atomic_compare_exchange_strong(out, &expected, 1, __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE,
