@@ -41,6 +41,20 @@ TEST(Floats, WhatGenerationsChange) {
       "gfx900");
 }
 
+TEST(Floats, AFusedMixRoundsOnce) {
+  constexpr const char* kBoth = "v_fma_mixlo_f16 v0, v1, v2, v3 ; v_fma_mixhi_f16 v0, -v1, v2, -v3";
+  run_translated_cases(
+      {
+          {"as captured on gfx1100 and gfx1201: just below an f16, towards zero", "v_fma_mixlo_f16 v0, v1, v2, v3",
+           "mode=0x3fc v1=0x3b333333 v2=0x42b90000 v3=0", "v0=0x340b|0xdead"},
+          {"a product just above a tie", kBoth, "v1=0x3f801001 v2=0x3f7fffff v3=0", "v0=0x3c01|0xbc01"},
+          {"a tie and an addend that f64 would lose", kBoth, "v1=0x3f801000 v2=1.0f v3=1", "v0=0x3c01|0xbc01"},
+          {"unless f32 flushes it", kBoth, "mode=0x3c0 v1=0x3f801000 v2=1.0f v3=1", "v0=0x3c00|0xbc00"},
+          {"which the mode of f16 does not", kBoth, "mode=0x330 v1=0x3f801000 v2=1.0f v3=1", "v0=0x3c01|0xbc01"},
+      },
+      targets_between(Gfx::k9));
+}
+
 TEST(Floats, Fp16OverflowSaturatesAllButTrueInfinities) {
   constexpr const char* kGiven = "mode=0x8003f0 v0=0,0 v2=60000.0h|-60000.0h v3=infh|1.0h v4=-70000.0f v5=1 v6=0xffff";
   run_translated_cases(

@@ -36,6 +36,8 @@ Source widened_source(Emitter& out, const Mix& mix, unsigned index) {
 Source result_of(Emitter& out, const Mix& mix, const std::array<Source, 3>& sources, bool is_half) {
   if (is_half && mix.half == Type::kBf16)
     return scaled_and_clamped(out, out.compute("fma_to_bf16", sources), Type::kBf16Pair);
+  if (is_half && mix.multiply_add == "v_fma_f32")
+    return scaled_and_clamped(out, out.compute("fma_to_f16", sources), Type::kF16);
   const Source result = scaled_and_clamped(out, out.compute(mix.multiply_add, sources), Type::kF32);
   return is_half ? out.compute("v_cvt_f16_f32", {result}) : result;
 }

@@ -2,6 +2,7 @@
 #include "exec/vector/families.h"
 #include "exec/vector/overflowing_op.h"
 #include "semantics/division.h"
+#include "semantics/mixed_fma.h"
 #include "semantics/transcendental.h"
 
 WAVETANK_BEGIN_HOST
@@ -25,6 +26,7 @@ constexpr VectorOperation kOperations[] = {
     overflowing_op<unfused_mad<f16>>("v_madak_f16", kKeepsHighHalf),
     overflowing_op<unfused_mad<f16>>("v_madmk_f16", kKeepsHighHalf),
     overflowing_op<unfused_mad<f16>>("v_mad_legacy_f16"),
+    overflowing_op<fma_to_f16>("fma_to_f16"),
 
     op<lane::floor<f16>>("v_floor_f16"),
     op<lane::ceil<f16>>("v_ceil_f16"),

@@ -1,0 +1,14 @@
+// Multiply-adds that mix f16 with f32.
+#pragma once
+
+#include "semantics/division.h"
+
+namespace wavetank::lane {
+
+// Rounds once. The host is in the mode of f16, so that of f32 is applied to the sources here.
+inline f16 fma_to_f16(Mode mode, f32 a, f32 b, f32 c) {
+  const auto source = [&](f32 x) { return widened(mode.keeps_denormal_inputs(Precision::kSingle) ? x : flushed(x)); };
+  return round_to_f16(sum_rounded_to_odd(source(a) * source(b), source(c)));
+}
+
+}  // namespace wavetank::lane
