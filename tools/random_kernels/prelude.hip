@@ -64,6 +64,10 @@ template <typename To, typename From>
 INLINE To convert(From x) {
   constexpr bool kHasBf16 = __is_same(Element<To>, bf16) || __is_same(Element<From>, bf16);
   constexpr bool kHasF32 = __is_same(Element<To>, f32) || __is_same(Element<From>, f32);
+#ifdef __AMDGCN__
+  // clang would join a product with its narrowing in v_fma_mixlo_f16, which rounds once where the host rounds twice.
+  if constexpr (__is_same(Element<To>, f16) && __is_same(Element<From>, f32)) asm("" : "+v"(x));
+#endif
   if constexpr (kHasBf16 && !kHasF32) {
     // Compilers differ in whether they round once or twice on the way.
     return convert<To>(convert<typename Parts<From>::template With<f32>>(x));
