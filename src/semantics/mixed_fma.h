@@ -11,4 +11,8 @@ inline f16 fma_to_f16(Mode mode, f32 a, f32 b, f32 c) {
   return round_to_f16(sum_rounded_to_odd(source(a) * source(b), source(c)));
 }
 
+// The unfused forms have no f16 denormals, whatever the mode.
+inline f32 widen_flushed(f16 a) { return flushed(a); }
+inline f16 narrow_flushed(f32 a) { return flushed(f16(a)); }
+
 }  // namespace wavetank::lane

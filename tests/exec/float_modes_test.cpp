@@ -55,6 +55,12 @@ TEST(Floats, AFusedMixRoundsOnce) {
       targets_between(Gfx::k9));
 }
 
+TEST(Floats, AnUnfusedMixHasNoF16Denormals) {
+  run_cases({{"as a source", "v_mad_mix_f32 v0, v1, 1.0, 0 op_sel_hi:[1,0,0]", "v1=0x3ff", "v0=0"},
+             {"as a result", "v_mad_mixlo_f16 v0, v1, 0.5, 0", "v1=0x38800000", "v0=0|0xdead"}},
+            "gfx900");
+}
+
 TEST(Floats, Fp16OverflowSaturatesAllButTrueInfinities) {
   constexpr const char* kGiven = "mode=0x8003f0 v0=0,0 v2=60000.0h|-60000.0h v3=infh|1.0h v4=-70000.0f v5=1 v6=0xffff";
   run_translated_cases(

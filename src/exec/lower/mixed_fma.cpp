@@ -16,7 +16,7 @@ struct Mix {
 };
 
 constexpr Mix kMixes[] = {
-    {"v_mad_mix", "f32", "f16", Type::kF16, "v_cvt_f32_f16", "v_mad_f32"},
+    {"v_mad_mix", "f32", "f16", Type::kF16, "widen_flushed_f16", "v_mad_f32"},
     {"v_fma_mix", "f32", "f16", Type::kF16, "v_cvt_f32_f16", "v_fma_f32"},
     {"v_fma_mix", "f32_bf16", "bf16", Type::kBf16, "v_cvt_f32_bf16", "v_fma_f32"},
 };
@@ -39,7 +39,7 @@ Source result_of(Emitter& out, const Mix& mix, const std::array<Source, 3>& sour
   if (is_half && mix.multiply_add == "v_fma_f32")
     return scaled_and_clamped(out, out.compute("fma_to_f16", sources), Type::kF16);
   const Source result = scaled_and_clamped(out, out.compute(mix.multiply_add, sources), Type::kF32);
-  return is_half ? out.compute("v_cvt_f16_f32", {result}) : result;
+  return is_half ? out.compute("narrow_flushed_f16", {result}) : result;
 }
 
 void lower_mix(Emitter& out, const Mix& mix, Select part) {

@@ -27,6 +27,7 @@ constexpr VectorOperation kOperations[] = {
     overflowing_op<unfused_mad<f16>>("v_madmk_f16", kKeepsHighHalf),
     overflowing_op<unfused_mad<f16>>("v_mad_legacy_f16"),
     overflowing_op<fma_to_f16>("fma_to_f16"),
+    op<widen_flushed>("widen_flushed_f16"),                   overflowing_op<narrow_flushed>("narrow_flushed_f16"),
 
     op<lane::floor<f16>>("v_floor_f16"),
     op<lane::ceil<f16>>("v_ceil_f16"),
