@@ -48,16 +48,18 @@ F clamp(Mode mode, F a) {
 }
 
 // Before gfx12, hardware ignores omod in IEEE mode and where denormal results are kept.
-constexpr u32 kOmodInEveryMode = 4;
+constexpr u32 kOmodInEveryMode = 4, kOmodOfFlushedResult = 8;
 
-// A denormal result and -0 become +0.
+// It scales the rounded result. A denormal and -0 become +0, but a number that halving would make denormal keeps its
+// sign.
 template <Floating F>
 F omod(Mode mode, Control code, F a) {
-  const bool ignored = mode.ieee() || mode.keeps_denormal_results(FloatFormat<F>::kPrecision);
-  if (ignored && (code.value & kOmodInEveryMode) == 0) return a;
-  const i32 exponent = i32(code.value & 3);
-  const F scaled = fmul(a, power_of_two<F>(exponent == 3 ? -1 : exponent));
-  return exponent_field(scaled) == 0 ? F(0) : scaled;
+  const bool keeps_denormals =
+      mode.keeps_denormal_results(FloatFormat<F>::kPrecision) && (code.value & kOmodOfFlushedResult) == 0;
+  if ((mode.ieee() || keeps_denormals) && (code.value & kOmodInEveryMode) == 0) return a;
+  const i32 exponent = (code.value & 3) == 3 ? -1 : i32(code.value & 3);
+  const F scaled = fmul(a, power_of_two<F>(exponent)), zero = from_bits<F>(bits_of(a) & FloatFormat<F>::kSign);
+  return exponent_field(a) == 0 ? F(0) : exponent_field(a) + exponent == 0 ? zero : scaled;
 }
 
 // The address of the instructions that have no address register. The part is how many low bits of `base` count, and

@@ -24,7 +24,7 @@ TEST(Floats, WhatGenerationsChange) {
       {
           {"omod applies in every mode, and flushes",
            "v_mul_f32 v0, v4, 1.0 mul:2 ; v_mul_f32 v1, v5, 1.0 div:2 ; v_mul_f16 v2, v6, 1.0 mul:4",
-           "v4=1.5f v5=0x80800000 v6=-1.5h", "v0=3.0f v1=0 v2=-6.0h|0xdead"},
+           "v4=1.5f v5=0x80800000 v6=-1.5h", "v0=3.0f v1=-0.0f v2=-6.0h|0xdead"},
           {"a signalling NaN loses even if MODE's old IEEE bit is written", "v_max_f32 v0, v1, 1.0",
            "v1=0x7f800001 mode=0x3f0", "v0=1.0f"},
       },
@@ -59,6 +59,24 @@ TEST(Floats, AnUnfusedMixHasNoF16Denormals) {
   run_cases({{"as a source", "v_mad_mix_f32 v0, v1, 1.0, 0 op_sel_hi:[1,0,0]", "v1=0x3ff", "v0=0"},
              {"as a result", "v_mad_mixlo_f16 v0, v1, 0.5, 0", "v1=0x38800000", "v0=0|0xdead"}},
             "gfx900");
+}
+
+// The values are rocjitsu's captures.
+TEST(Floats, OmodAtTheEdgeOfTheDenormals) {
+  run_translated_cases(
+      {
+          {"halving keeps the sign", "v_add_f16 v0, v1, v2 div:2", "mode=0 v1=0x8400 v2=0", "v0=0x8000|0xdead"},
+          {"these have no denormal results, so it applies",
+           "v_rcp_f32 v0, 1.0 mul:2 ; v_rsq_f32 v1, 1.0 mul:2 ; v_cos_f32 v2, 0 mul:2", "mode=0xf0",
+           "v0=2.0f,2.0f,2.0f"},
+      },
+      {"gfx1100", "gfx1200"});
+  run_translated_cases(
+      {
+          {"it rescues no denormal", "v_add_f64 v[0:1], v[2:3], 0 mul:4", "v[2:3]=0x800fffffffffffff", "v[0:1]=0"},
+          {"nor one of f16", "v_mul_f16 v0, v1, v2 mul:4", "v1=0x400 v2=0.5h", "v0=0|0xdead"},
+      },
+      {"gfx1200"});
 }
 
 TEST(Floats, Fp16OverflowSaturatesAllButTrueInfinities) {
