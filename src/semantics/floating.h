@@ -35,9 +35,10 @@ F unfused_mad(F a, F b, F c) {
 // Zero times anything, even infinity or NaN, is zero.
 inline f32 mul_legacy(f32 a, f32 b) { return a == 0 || b == 0 ? 0 : a * b; }
 inline f32 mad_legacy(f32 a, f32 b, f32 c) { return flushed(flushed(mul_legacy(flushed(a), flushed(b))) + flushed(c)); }
+// Unlike the plain fused form, this has no denormals whatever the mode.
 inline f32 fma_legacy(f32 a, f32 b, f32 c) {
-  const bool zero = a == 0 || b == 0;
-  return fma(zero ? 0 : a, zero ? 0 : b, c);
+  const bool zero = exponent_field(a) == 0 || exponent_field(b) == 0;
+  return flushed(fma(zero ? 0 : a, zero ? 0 : b, flushed(c)));
 }
 // The product of Direct3D's `lit`: the lowest number unless `b` is above that and `c` is positive.
 inline f32 mul_for_lighting(f32 a, f32 b, f32 c) {

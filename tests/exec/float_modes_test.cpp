@@ -79,6 +79,17 @@ TEST(Floats, OmodAtTheEdgeOfTheDenormals) {
       {"gfx1200"});
 }
 
+TEST(Floats, TheLegacyFusedFormHasNoDenormals) {
+  run_translated_cases(
+      {
+          {"as a factor", "v_fma_legacy_f32 v0, v1, v2, 0", "v1=1 v2=0x4b000000", "v0=0"},
+          {"as an addend", "v_fma_legacy_f32 v0, 0, v1, v2", "v1=inff v2=0x80000001", "v0=0"},
+          {"as a result", "v_fma_legacy_f32 v0, v1, 0.5, 0", "v1=0x800000", "v0=0"},
+          {"so omod applies", "v_fma_legacy_f32 v0, 1.0, 1.0, 1.0 mul:2", "mode=0xf0", "v0=4.0f"},
+      },
+      {"gfx1100", "gfx1200"});
+}
+
 TEST(Floats, Fp16OverflowSaturatesAllButTrueInfinities) {
   constexpr const char* kGiven = "mode=0x8003f0 v0=0,0 v2=60000.0h|-60000.0h v3=infh|1.0h v4=-70000.0f v5=1 v6=0xffff";
   run_translated_cases(

@@ -46,7 +46,7 @@ template <typename F> F sum(F a, F b) { return fused<F>(a, 1, b); }
 template <typename F> F product(F a, F b) { return sizeof(F) == 2 ? rounded<F>(Real(a) * b) : a * b; }
 template <typename F> F unfused(F a, F b, F c) { return flushed(sum(flushed(product(flushed(a), flushed(b))), flushed(c))); }
 f32 legacy_product(f32 a, f32 b) { return a == 0 || b == 0 ? 0 : a * b; }
-f32 legacy_fused(f32 a, f32 b, f32 c) { return a == 0 || b == 0 ? sum<f32>(0, c) : fused(a, b, c); }
+f32 legacy_fused(f32 a, f32 b, f32 c) { return flushed(flushed(a) == 0 || flushed(b) == 0 ? sum<f32>(0, flushed(c)) : fused(a, b, flushed(c))); }
 f32 legacy_unfused(f32 a, f32 b, f32 c) { return flushed(flushed(legacy_product(flushed(a), flushed(b))) + flushed(c)); }
 // clang-format on
 

@@ -300,9 +300,9 @@ u32 part_control(Select select) {
 }
 
 u32 omod_control(const Emitter& out) {
-  const bool always_flushes = starts_with_any(
-      out.instruction().opcode->operation,
-      {"v_rcp_f32", "v_rsq_f32", "v_sqrt_f32", "v_exp_f32", "v_log_f32", "v_cos_f32"});
+  const bool always_flushes = starts_with_any(out.instruction().opcode->operation,
+                                              {"v_rcp_f32", "v_rsq_f32", "v_sqrt_f32", "v_exp_f32", "v_log_f32",
+                                               "v_cos_f32", "v_fma_legacy_f32", "v_fmac_legacy_f32"});
   return out.instruction().omod | (always_flushes ? lane::kOmodOfFlushedResult : 0) |
          (out.traits().gfx() >= Gfx::k12 ? lane::kOmodInEveryMode : 0);
 }
