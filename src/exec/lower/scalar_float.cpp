@@ -56,9 +56,9 @@ constexpr Operation kOperations[] = {
 constexpr Operation kTranscendentals[] = {
     op<rcp<f32>>("v_s_rcp_f32"),                op<kWithOverflowMode<rcp<f16>>>("v_s_rcp_f16"),
     op<sqrt<f32>>("v_s_sqrt_f32"),              op<sqrt<f16>>("v_s_sqrt_f16"),
-    op<rsq<f32>>("v_s_rsq_f32"),                op<rsq<f16>>("v_s_rsq_f16"),
+    op<rsq<f32>>("v_s_rsq_f32"),                op<kWithOverflowMode<rsq<f16>>>("v_s_rsq_f16"),
     op<exp2<f32>>("v_s_exp_f32"),               op<kWithOverflowMode<exp2<f16>>>("v_s_exp_f16"),
-    op<log2<f32>>("v_s_log_f32"),               op<log2<f16>>("v_s_log_f16"),
+    op<log2<f32>>("v_s_log_f32"),               op<kWithOverflowMode<log2<f16>>>("v_s_log_f16"),
 };
 // clang-format on
 

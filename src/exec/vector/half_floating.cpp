@@ -42,9 +42,9 @@ constexpr VectorOperation kOperations[] = {
 
     approximately(overflowing_op<rcp<f16>>("v_rcp_f16"), kOneUlpBound),
     approximately(op<lane::sqrt<f16>>("v_sqrt_f16"), kOneUlpBound),
-    approximately(op<rsq<f16>>("v_rsq_f16"), kOneUlpBound),
+    approximately(overflowing_op<rsq<f16>>("v_rsq_f16"), kOneUlpBound),
     approximately(overflowing_op<lane::exp2<f16>>("v_exp_f16"), kOneUlpBound),
-    approximately(op<lane::log2<f16>>("v_log_f16"), kOneUlpBound),
+    approximately(overflowing_op<lane::log2<f16>>("v_log_f16"), kOneUlpBound),
     approximately(op<lane::sin<f16>>("v_sin_f16"), kOneUlpBound),
     approximately(op<lane::cos<f16>>("v_cos_f16"), kOneUlpBound),
     approximately(op<lane::tanh<f16>>("v_tanh_f16"), kOneUlpBound),
