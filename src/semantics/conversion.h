@@ -28,8 +28,10 @@ To to_integer(From a) {
   return x >= Host(Limits::max()) ? Limits::max() : x <= Host(Limits::min()) ? Limits::min() : is_nan(x) ? 0 : To(x);
 }
 
-inline i32 floor_to_i32(f32 a) { return to_integer<i32>(floor(a)); }
-inline i32 round_half_up_to_i32(f32 a) { return to_integer<i32>(floor(f64(a) + 0.5)); }
+// In these two a NaN saturates by its sign.
+constexpr i32 limit_by_sign(f32 a) { return std::numeric_limits<i32>::max() ^ (i32(bits_of(a)) >> 31); }
+inline i32 floor_to_i32(f32 a) { return is_nan(a) ? limit_by_sign(a) : to_integer<i32>(floor(a)); }
+inline i32 round_half_up_to_i32(f32 a) { return is_nan(a) ? limit_by_sign(a) : to_integer<i32>(floor(f64(a) + 0.5)); }
 
 template <unsigned kByte>
 f32 byte_to_f32(u32 a) {

@@ -77,6 +77,8 @@ To saturated(Real x) {
   return std::isnan(x) ? 0 : To(std::clamp<Real>(x, std::numeric_limits<To>::min(), std::numeric_limits<To>::max()));
 }
 
+f32 nan_as_infinity(f32 x) { return std::isnan(x) ? std::copysign(INFINITY, x) : x; }
+
 template <typename To>
 u16 normalised(Real x) {
   return saturated<To>(std::rint(std::clamp<Real>(x, -1, 1) * std::numeric_limits<To>::max()));
@@ -189,8 +191,8 @@ std::vector<Model> exact_operations() {
       {"v_cvt_u32_f32", [](f32 a) { return saturated<u32>(a); }},
       {"v_cvt_i32_f64", [](f64 a) { return saturated<i32>(a); }},
       {"v_cvt_u32_f64", [](f64 a) { return saturated<u32>(a); }},
-      {"v_cvt_flr_i32_f32", [](f32 a) { return saturated<i32>(std::floor(a)); }},
-      {"v_cvt_rpi_i32_f32", [](f32 a) { return saturated<i32>(std::floor(a + 0.5L)); }},
+      {"v_cvt_flr_i32_f32", [](f32 a) { return saturated<i32>(std::floor(nan_as_infinity(a))); }},
+      {"v_cvt_rpi_i32_f32", [](f32 a) { return saturated<i32>(std::floor(nan_as_infinity(a) + 0.5L)); }},
       {"v_cvt_f32_ubyte0", [](u32 a) { return f32(u8(a)); }},
       {"v_cvt_f32_ubyte1", [](u32 a) { return f32(u8(a >> 8)); }},
       {"v_cvt_f32_ubyte2", [](u32 a) { return f32(u8(a >> 16)); }},
@@ -314,6 +316,8 @@ TEST(Floats, SpecialCases) {
        "v2=0x7fc00000", "v0=1.0f,1.0f"},
       {"arithmetic keeps a NaN's payload", "v_add_f32 v0, 1.0, v1", "v1=0xff800123", "v0=0xffc00123"},
       {"an invalid operation gives the negative NaN", "v_mul_f32 v0, 0, v1", "v1=inff", "v0=0xffc00000"},
+      {"two conversions saturate a NaN by its sign", "v_cvt_flr_i32_f32 v0, v2 ; v_cvt_rpi_i32_f32 v1, v3",
+       "v2=0x7fc00000,0xffc00000", "v0=0x7fffffff,0x80000000"},
       {"moves flush nothing", "v_mov_b32 v0, v2 ; v_cndmask_b32 v1, v2, v2, vcc", "v2=1 mode=0", "v0=1,1"},
       {"nor does the class test", "v_cmp_class_f32 vcc, v0, v1", "v0=1 v1=0x80 mode=0", "vcc=-1"},
       {"even of f16", "v_cmpx_class_f16 s[16:17], v0, v1", "v0=0 v0@3=1 v1=0x80 mode=0", "exec=8"},
