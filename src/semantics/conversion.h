@@ -88,7 +88,12 @@ inline f16 truncate_to_f16(f32 a) {
 inline F16Pair pack_truncated(Mode mode, f32 low, f32 high) {
   return {pack(register_bits(truncate_to_f16(low), mode), register_bits(truncate_to_f16(high), mode))};
 }
-inline F16Pair pack_f16(f16 low, f16 high) { return {pack(bits_of(low), bits_of(high))}; }
+// Its sources are numbers and not just bits. gfx12 has no IEEE mode, and always quiets a NaN.
+template <bool kAlwaysQuiets>
+F16Pair pack_f16(Mode mode, f16 low, f16 high) {
+  const auto half = [&](f16 a) { return bits_of((kAlwaysQuiets || mode.ieee()) && is_nan(a) ? quieted(a) : a); };
+  return {pack(half(low), half(high))};
+}
 // The host must round to nearest, whatever the wave's mode.
 inline F16Pair pack_rounded(Mode mode, f32 low, f32 high) {
   const auto half = [&](f32 a) { return register_bits(kWithOverflowMode<convert<f16, f32>>(a, mode), mode); };

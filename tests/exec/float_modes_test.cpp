@@ -90,6 +90,14 @@ TEST(Floats, TheLegacyFusedFormHasNoDenormals) {
       {"gfx1100", "gfx1200"});
 }
 
+TEST(Floats, PackingQuietsANan) {
+  constexpr const char* kPack = "v_pack_b32_f16 v0, v1, v2";
+  run_translated_cases({{"from gfx12, or in IEEE mode", kPack, "v1=0x7c01 v2=0xfd00", "v0=0x7e01|0xff00"}},
+                       targets_between(Gfx::k9));
+  run_translated_cases({{"not otherwise", kPack, "mode=0xf0 v1=0x7c01 v2=0xfd00", "v0=0x7c01|0xfd00"}},
+                       {"gfx90a", "gfx1100"});
+}
+
 TEST(Floats, Fp16OverflowSaturatesAllButTrueInfinities) {
   constexpr const char* kGiven = "mode=0x8003f0 v0=0,0 v2=60000.0h|-60000.0h v3=infh|1.0h v4=-70000.0f v5=1 v6=0xffff";
   run_translated_cases(

@@ -57,6 +57,8 @@ bool is_signalling(F x) {
                                                                                            : 51);
 }
 
+u32 quiet_bits(f16 x) { return u32(bits_from(x)) | (is_signalling(x) ? 0x200 : 0); }
+
 // IEEE 754-2008's minNum and maxNum, with -0 below +0. From gfx12 a signalling NaN loses too, as in 754-2019.
 template <typename F, bool kMax, bool kSignals = true>
 F extreme(F a, F b) {
@@ -202,7 +204,7 @@ std::vector<Model> exact_operations() {
       {"v_cvt_pk_i16_f32", [](f32 a, f32 b) { return u16(saturated<i16>(a)) | saturated<i16>(b) << 16; }},
       {"v_cvt_pk_u16_f32", [](f32 a, f32 b) { return saturated<u16>(a) | saturated<u16>(b) << 16; }},
       {"v_sat_pk_u8_i16", [](i32 a) { return u16(saturated<u8>(i16(a)) | saturated<u8>(a >> 16) << 8); }},
-      {"v_pack_b32_f16", [](f16 a, f16 b) { return u32(bits_from(a) | bits_from(b) << 16); }},
+      {"v_pack_b32_f16", [](f16 a, f16 b) { return quiet_bits(a) | quiet_bits(b) << 16; }},
   };
   add_exact_operations<f16>(models);
   add_exact_operations<f32>(models);

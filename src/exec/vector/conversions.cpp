@@ -39,7 +39,7 @@ constexpr VectorOperation kOperations[] = {
     op<saturate_pair_to_bytes>("v_sat_pk_u8_i16"),
     op<pack_truncated>("v_cvt_pkrtz_f16_f32"),
     op<pack_rounded, DriverOptions{.modeless = true}>("v_cvt_pk_f16_f32"),
-    op<pack_f16>("v_pack_b32_f16"),
+    op<pack_f16<false>>("v_pack_b32_f16"),                  op<pack_f16<true>>("v_pack_b32_f16 gfx12"),
 };
 // clang-format on
 
