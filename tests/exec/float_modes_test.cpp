@@ -51,6 +51,8 @@ TEST(Floats, AFusedMixRoundsOnce) {
           {"a tie and an addend that f64 would lose", kBoth, "v1=0x3f801000 v2=1.0f v3=1", "v0=0x3c01|0xbc01"},
           {"unless f32 flushes it", kBoth, "mode=0x3c0 v1=0x3f801000 v2=1.0f v3=1", "v0=0x3c00|0xbc00"},
           {"which the mode of f16 does not", kBoth, "mode=0x330 v1=0x3f801000 v2=1.0f v3=1", "v0=0x3c01|0xbc01"},
+          {"a sum below f32's normal numbers rounds up, though f16 flushes its sources", kBoth,
+           "mode=0x3b4 v1=0x12000000 v2=0x2c800000 v3=0", "v0=1|0x8000"},
       },
       targets_between(Gfx::k9));
 }
