@@ -10,6 +10,8 @@ target_link_libraries(wavetank_llvm INTERFACE ${llvm_libraries})
 function(wavetank_precompile target)
   target_precompile_headers(${target} PRIVATE <algorithm> <atomic> <chrono> <filesystem> <functional> <map> <memory> <mutex>
                             <optional> <span> <sstream> <string> <unordered_map> <vector> <fmt/format.h> ${ARGN})
+  # Upgrading a package gives its unchanged headers a date that is new to the compiler, but too old to cause a rebuild.
+  target_compile_options(${target} PRIVATE -fpch-validate-input-files-content)
 endfunction()
 
 # Makes the library wavetank_<name> from every source under the current folder.
