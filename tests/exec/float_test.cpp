@@ -1,6 +1,6 @@
 // Floating-point operations against the host's arithmetic and its C library.
 #include <fmt/format.h>
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <algorithm>
 #include <cfloat>
@@ -8,6 +8,7 @@
 #include <numbers>
 #include <set>
 
+#include "gpu.h"
 #include "integer_models.h"
 
 namespace wavetank::test {
@@ -443,6 +444,13 @@ TEST(Floats, ADivisionKeepsTheStepsThatAreReadLater) {
           {"or the estimate", doubled.c_str(), kGiven, "v0=1.5f"},
       },
       {"gfx90a", "gfx1100"});
+}
+
+TEST(Floats, ADivisionHidesNoCopyToARegisterThatDoesNotExist) {
+  std::string code = division(8, "v_mov_b32 v99, v2");
+  std::ranges::replace(code, ';', '\n');
+  Gpu gpu;
+  EXPECT_THAT(gpu.run(gpu.prepare({code})).value_or(Fault{}).message, testing::HasSubstr("use of v99"));
 }
 
 // Exact at multiples of a quarter turn, where the library's rounded pi would miss the zeros.

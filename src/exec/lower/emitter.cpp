@@ -7,6 +7,7 @@
 
 #include "base/bits.h"
 #include "exec/lane_access.h"
+#include "exec/lower/register_use.h"
 
 namespace wavetank {
 namespace {
@@ -204,14 +205,11 @@ u8 Emitter::temporary_slot() {
 u32 Emitter::row_of(const Operand& operand) const {
   if (!operand.is_vector()) refuse("it with a scalar where a vector register belongs");
   const bool accumulator = operand.kind == Operand::Kind::kAgpr;
-  const u32 index = operand.index + (accumulator ? traits_.first_agpr : 0);
-  // gfx908's two files are equally large.
-  const u32 end = traits_.gfx() == Gfx::k908 && !accumulator ? traits_.first_agpr : traits_.vector_registers;
-  if (index + operand.dwords > end && (index < kHiddenRegister || index + operand.dwords > kMaxVectorRegisters))
+  if (is_past_last_register(traits_, operand))
     throw Refusal{Fault::Kind::kBadRegister,
                   fmt::format("use of {}{}, beyond the {} vector registers that the kernel's descriptor asks for",
                               accumulator ? 'a' : 'v', operand.index + operand.dwords - 1, traits_.granted_vgprs)};
-  return kFirstRegisterRow + index * kRowBytes;
+  return kFirstRegisterRow + first_register(traits_, operand).value() * kRowBytes;
 }
 
 u8 Emitter::slot_of(const Operand& operand) const {

@@ -50,12 +50,6 @@ bool may_keep_part_of_result(const Instruction& instruction) {
          (instruction.format >= Format::kFlat && (contains(name, "cmpswap") || name.ends_with("_block")));
 }
 
-// A RegisterSet has no place for it, but M0 may select only those of its registers that exist.
-bool is_block_past_last_register(const CodeTraits& traits, const Instruction& instruction) {
-  return instruction.opcode->operation.ends_with("_block") &&
-         !first_register(traits, instruction.dst ? instruction.dst : instruction.src[0]);
-}
-
 }  // namespace
 
 std::optional<u32> first_register(const CodeTraits& traits, const Operand& operand) {
@@ -73,6 +67,15 @@ RegisterSet registers_of(const CodeTraits& traits, const Operand& operand) {
 }
 
 RegisterSet all_vector_registers() { return RegisterSet().set() >> kSccSlot; }
+
+bool is_past_last_register(const CodeTraits& traits, const Operand& operand) {
+  if (!operand.is_vector()) return false;
+  const std::optional<u32> first = first_register(traits, operand);
+  // gfx908's two files are equally large.
+  const u32 end =
+      traits.gfx() == Gfx::k908 && operand.kind == Operand::Kind::kVgpr ? traits.first_agpr : traits.vector_registers;
+  return !first || (*first + operand.dwords > end && *first < kHiddenRegister);
+}
 
 bool is_mask_at(const CodeTraits& traits, const Operand& operand, u32 index) {
   return operand.kind == Operand::Kind::kScalar && operand.dwords == traits.mask_dwords() && operand.index == index;
@@ -101,10 +104,12 @@ RegisterUse register_use(const CodeTraits& traits, const Site& site) {
   const MemoryFields& memory = instruction.memory;
 
   bool reads_vcc = name.starts_with("s_cbranch_vcc") || name == "s_getreg_b32";
+  bool lacks_register = is_past_last_register(traits, instruction.dst);
   for (const Operand* operand :
        {&instruction.src[0], &instruction.src[1], &instruction.src[2], &instruction.mask_src, &instruction.scale[0],
         &instruction.scale[1], &memory.address, &memory.base, &memory.scalar_offset}) {
     if (*operand) use.reads |= registers_of(traits, *operand);
+    lacks_register |= is_past_last_register(traits, *operand);
     reads_vcc |= operand->kind == Operand::Kind::kSpecial && Special(operand->index) == Special::kVccz;
   }
   for (u32 i = 0; reads_vcc && i < traits.mask_dwords(); ++i) use.reads.set(kMaxVectorRegisters + kVcc + i);
@@ -125,8 +130,7 @@ RegisterUse register_use(const CodeTraits& traits, const Site& site) {
   use.exec_change = exec_change_of(traits, instruction);
   const u64 modes = (site.location | site.next.value_or(0) | site.target.value_or(0)) & (kIndexing | kSkipping);
   use.opaque = site.leaves || name.starts_with("tensor_") || modes != 0 || contains(name, "movrel") ||
-               name == "v_swaprel_b32" || name.starts_with("s_subvector_") ||
-               is_block_past_last_register(traits, instruction);
+               name == "v_swaprel_b32" || name.starts_with("s_subvector_") || lacks_register;
   return use;
 }
 

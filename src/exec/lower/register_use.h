@@ -18,6 +18,9 @@ std::optional<u32> first_register(const CodeTraits& traits, const Operand& opera
 RegisterSet registers_of(const CodeTraits& traits, const Operand& operand);
 RegisterSet all_vector_registers();
 
+// Whether it has a vector register that the kernel's descriptor does not ask for.
+bool is_past_last_register(const CodeTraits& traits, const Operand& operand);
+
 struct RegisterUse {
   enum class ExecChange : u8 { kNone, kNarrows, kWidens, kAny };
 
@@ -25,7 +28,7 @@ struct RegisterUse {
   RegisterSet reads_all_lanes;  // Those of `reads` whose inactive lanes matter too.
   RegisterSet writes;
   ExecChange exec_change = ExecChange::kNone;
-  // It may use any register: it calls other code, or picks registers at run time.
+  // It may use any register: it calls other code, picks registers at run time, or names one that does not exist.
   bool opaque = false;
 };
 
