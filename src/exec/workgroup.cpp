@@ -180,6 +180,7 @@ void Workgroup::start_wave() {
   number_wave(wave, index);
   // They are if no group of lanes spans two rows of the workgroup, or two columns of one that is a single lane wide.
   wave.ids_are_ramps = shape_.size[shape_.size[0] == 1] % kGroupLanes == 0 && wave.all_active();
+  wave.may_have_stale_rows = false;  // Compiled code does not set it, and may hand the wave to the interpreter.
   tell_observers(&Observer::wave_starts, wave);
 }
 
