@@ -1,5 +1,6 @@
 // The host's side of HIP: kinds of memory, copies, streams, events and callbacks.
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstring>
 #include <thread>
@@ -249,18 +250,20 @@ TEST_F(Streams, CallbacksRunBetweenKernels) {
 // More streams than HIP has hardware queues, so some share one.
 TEST(Threads, EachWithItsOwnStream) {
   std::vector<std::thread> threads;
-  for (int times = 1; times <= 8; ++times) {
-    threads.emplace_back([times] {
-      hipStream_t stream;
+  std::array<hipStream_t, 8> streams{};
+  for (int times = 1; times <= int(streams.size()); ++times) {
+    threads.emplace_back([times, &streams] {
+      hipStream_t& stream = streams[times - 1];
       hip_ok(hipStreamCreateWithPriority(&stream, hipStreamDefault, times % 3 - 1));
       const DeviceArray<unsigned> values(scrambled(kCopied, 0));
       for (int i = 0; i < 5 * times; ++i) launch_scramble(values.data(), kCopied, stream);
       hip_ok(hipStreamSynchronize(stream));
       expect_bits("one thread's array", values.read(), scrambled(kCopied, 5 * times));
-      hip_ok(hipStreamDestroy(stream));
     });
   }
   for (std::thread& thread : threads) thread.join();
+  // Not earlier: HIP 6.3 can use a stream after freeing it, if another thread is then copying on the null stream.
+  for (hipStream_t stream : streams) hip_ok(hipStreamDestroy(stream));
 }
 
 }  // namespace
