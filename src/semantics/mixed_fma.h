@@ -15,7 +15,7 @@ inline f16 fma_to_f16(Mode mode, f32 a, f32 b, f32 c) {
   const f64 sum = sum_rounded_to_odd(source(a) * source(b), source(c));
   // All sums this small round alike, and a smaller one could be flushed on its way through f32.
   constexpr f64 kTiny = 0x1p-100;
-  return round_to_f16(host_flushes && sum != 0 && std::abs(sum) < kTiny ? std::copysign(kTiny, sum) : sum);
+  return round_to_f16(host_flushes && sum != 0 && absolute(sum) < kTiny ? __builtin_copysign(kTiny, sum) : sum);
 }
 
 // The unfused forms have no f16 denormals, whatever the mode.
